@@ -1,0 +1,1 @@
+"""Cameras and airframes: the Bebop 2, the M100 and any drone that has ROS topics."""

@@ -1,0 +1,108 @@
+"""The pixels of Image and CompressedImage messages, from rclpy or from a bag."""
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from gatepilot_core.errors import BadFrame
+
+MAX_SIDE = 8192
+
+
+class Picture(NamedTuple):
+    """8-bit pixels in the camera's own channel order, so that a view can shrink them before it converts them."""
+
+    pixels: np.ndarray
+    to_rgb: int | None = None  # an OpenCV colour conversion
+
+    def rgb(self) -> np.ndarray:
+        return self.pixels if self.to_rgb is None else cv2.cvtColor(self.pixels, self.to_rgb)
+
+
+class _Layout(NamedTuple):
+    channels: int
+    to_rgb: int | None
+    depth: int = 1  # bytes a channel
+    shared_colour: bool = False  # neighbouring pixels share it, so it must be converted before any resizing
+
+
+# ROS names a Bayer pattern from its first row and OpenCV from its second.
+_BAYER = {
+    "rggb": cv2.COLOR_BayerBG2RGB,
+    "bggr": cv2.COLOR_BayerRG2RGB,
+    "gbrg": cv2.COLOR_BayerGR2RGB,
+    "grbg": cv2.COLOR_BayerGB2RGB,
+}
+_PLAIN = {
+    "rgb": (3, None),
+    "bgr": (3, cv2.COLOR_BGR2RGB),
+    "rgba": (4, cv2.COLOR_RGBA2RGB),
+    "bgra": (4, cv2.COLOR_BGRA2RGB),
+    "mono": (1, cv2.COLOR_GRAY2RGB),
+}
+_PLANAR = {"nv12": cv2.COLOR_YUV2RGB_NV12, "nv21": cv2.COLOR_YUV2RGB_NV21}
+ENCODINGS = {
+    **{f"{name}{8 * depth}": _Layout(*layout, depth) for name, layout in _PLAIN.items() for depth in (1, 2)},
+    **{f"bayer_{name}{8 * depth}": _Layout(1, code, depth, True) for name, code in _BAYER.items() for depth in (1, 2)},
+    **dict.fromkeys(("yuv422", "uyvy"), _Layout(2, cv2.COLOR_YUV2RGB_UYVY, 1, True)),
+    **dict.fromkeys(("yuv422_yuy2", "yuy2", "yuyv"), _Layout(2, cv2.COLOR_YUV2RGB_YUY2, 1, True)),
+    **{name: _Layout(1, code, 1, True) for name, code in _PLANAR.items()},
+    "8UC1": _Layout(*_PLAIN["mono"]),
+    "8UC3": _Layout(*_PLAIN["bgr"]),
+}
+
+
+def decode_image(message: Any) -> Picture:
+    """An Image's pixels, with no copy where the encoding allows it."""
+    encoding, width, height, step = message.encoding, message.width, message.height, message.step
+    layout = ENCODINGS.get(encoding)
+    if layout is None:
+        raise BadFrame(f"unknown image encoding {encoding!r}; these are read: {', '.join(ENCODINGS)}")
+    _check_size(width, height)
+    planar = encoding in _PLANAR
+    if ((planar or layout.channels == 2) and width % 2) or (planar and height % 2):
+        raise BadFrame(f"a {encoding} frame cannot be {width}x{height}: its pixels come in pairs")
+    rows, row_bytes = height * 3 // 2 if planar else height, width * layout.channels * layout.depth
+    if step < row_bytes:
+        raise BadFrame(f"a {encoding} row of {width} pixels needs {row_bytes} bytes, but the frame's step is {step}")
+    data = np.frombuffer(message.data, np.uint8)
+    if data.size < rows * step:
+        raise BadFrame(f"a {width}x{height} {encoding} frame needs {rows * step} bytes, but holds {data.size}")
+    pixels: np.ndarray = data[: rows * step].reshape(rows, step)[:, :row_bytes]
+    if layout.depth == 2:
+        pixels = np.ascontiguousarray(pixels).view(">u2" if message.is_bigendian else "<u2").astype(np.uint16)
+    picture = Picture(pixels.reshape(rows, width, -1) if layout.channels > 1 else pixels, layout.to_rgb)
+    if layout.shared_colour:
+        picture = Picture(picture.rgb())
+    if layout.depth == 2:
+        picture = picture._replace(pixels=cv2.convertScaleAbs(picture.pixels, alpha=255 / 65535))
+    return picture
+
+
+def decode_compressed(data: Any) -> Picture:
+    """The pixels of a JPEG or PNG file's bytes, as a CompressedImage or a dataset holds them."""
+    encoded = np.frombuffer(data, np.uint8)
+    try:
+        pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    except cv2.error:
+        pixels = None
+    if pixels is None:
+        raise BadFrame(f"a compressed frame of {encoded.size} bytes is not a whole JPEG or PNG")
+    _check_size(pixels.shape[1], pixels.shape[0])
+    return Picture(pixels, cv2.COLOR_BGR2RGB)
+
+
+def decode_frame(message: Any) -> Picture:
+    """An Image or a CompressedImage."""
+    return decode_image(message) if hasattr(message, "encoding") else decode_compressed(message.data)
+
+
+def encode_jpeg(rgb: np.ndarray, quality: int = 95) -> bytes:
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+def _check_size(width: int, height: int) -> None:
+    if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+        raise BadFrame(f"a frame of {width}x{height} pixels is outside 1x1 to {MAX_SIDE}x{MAX_SIDE}")

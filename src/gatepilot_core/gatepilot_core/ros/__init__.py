@@ -1,0 +1,1 @@
+"""What every node shares. The rest of this package runs without ROS."""

@@ -1,0 +1,74 @@
+"""Outgoing messages, made from the plain types."""
+
+import array
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from gatepilot_core.camera import Calibration
+from gatepilot_core.clock import SECOND
+from gatepilot_core.geometry import Attitude
+from gatepilot_core.state import Command, DroneState, GatePose
+
+WORLD_FRAME = "odom"
+BODY_FRAME = "base_link"
+COMMAND_FRAME = "base_stabilized"  # level, and turning with the heading
+CAMERA_FRAME = "camera_optical"
+
+
+def set_header(header: Header, stamp_ns: int, frame: str) -> None:
+    header.stamp.sec, header.stamp.nanosec = divmod(stamp_ns, SECOND)
+    header.frame_id = frame
+
+
+def set_twist(twist: Twist, command: Command) -> None:
+    twist.linear.x, twist.linear.y, twist.linear.z, twist.angular.z = map(float, command)
+
+
+def command_message(stamp_ns: int, command: Command) -> TwistStamped:
+    message = TwistStamped()
+    set_header(message.header, stamp_ns, COMMAND_FRAME)
+    set_twist(message.twist, command)
+    return message
+
+
+def gate_message(stamp_ns: int, gate: GatePose) -> PoseStamped:
+    message = PoseStamped()
+    set_header(message.header, stamp_ns, BODY_FRAME)
+    centre, turn = message.pose.position, message.pose.orientation
+    centre.x, centre.y, centre.z = map(float, gate[:3])
+    turn.x, turn.y, turn.z, turn.w = Attitude(yaw=gate.yaw).quaternion()
+    return message
+
+
+def odometry_message(state: DroneState) -> Odometry:
+    message = Odometry(child_frame_id=BODY_FRAME)
+    set_header(message.header, state.stamp_ns, WORLD_FRAME)
+    position, turn = message.pose.pose.position, message.pose.pose.orientation
+    linear, angular = message.twist.twist.linear, message.twist.twist.angular
+    matrix = state.attitude.matrix()
+    position.x, position.y, position.z = map(float, state.position)
+    turn.x, turn.y, turn.z, turn.w = state.attitude.quaternion()
+    linear.x, linear.y, linear.z = (state.velocity @ matrix).tolist()
+    angular.x, angular.y, angular.z = (state.yaw_rate * matrix[2]).tolist()
+    return message
+
+
+def image_message(stamp_ns: int, rgb: np.ndarray) -> Image:
+    height, width, _ = rgb.shape
+    message = Image(height=height, width=width, step=3 * width, encoding="rgb8")
+    set_header(message.header, stamp_ns, CAMERA_FRAME)
+    message.data = array.array("B", rgb.tobytes())  # any other type is checked byte by byte
+    return message
+
+
+def camera_info_message(stamp_ns: int, lens: Calibration) -> CameraInfo:
+    message = CameraInfo(height=lens.height, width=lens.width, distortion_model=lens.distortion_model)
+    set_header(message.header, stamp_ns, CAMERA_FRAME)
+    message.d = list(lens.distortion) or [0.0] * 5
+    message.k, message.r = lens.matrix().ravel(), np.eye(3).ravel()
+    message.p = np.column_stack([lens.matrix(), np.zeros(3)]).ravel()
+    return message

@@ -1,0 +1,1 @@
+"""The ONNX policy and its node."""

@@ -1,0 +1,17 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>gatepilot_learning</name>
+  <version>0.1.0</version>
+  <description>Networks, training, export and evaluation.</description>
+  <maintainer email="maintainers@gatepilot.example">gatepilot maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>gatepilot_core</exec_depend>
+  <exec_depend>gatepilot_inference</exec_depend>
+  <exec_depend>gatepilot_safety</exec_depend>
+  <exec_depend>gatepilot_sim</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

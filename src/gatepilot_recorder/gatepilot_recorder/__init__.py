@@ -1,0 +1,1 @@
+"""Bags in and out, datasets made from them, and the recording node."""

@@ -1,0 +1,1 @@
+"""The smoother, the limits, the supervisor and their node."""

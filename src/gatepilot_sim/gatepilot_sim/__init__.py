@@ -1,0 +1,1 @@
+"""Courses, a drone, a renderer, an expert and the simulator node."""

@@ -1,0 +1,1 @@
+"""The Parrot Bebop 2, over its own protocol, ARSDK3."""

@@ -1,0 +1,1 @@
+"""The DJI Matrice 100, over its open serial protocol."""

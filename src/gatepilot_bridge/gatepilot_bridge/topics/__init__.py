@@ -1,0 +1,1 @@
+"""Any drone whose driver has ROS topics, described by its profile alone."""

@@ -4,7 +4,6 @@ import json
 import math
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ from gatepilot_core.parameters import Parameters
 from gatepilot_core.state import Command, DroneState, GatePose
 
 FORMAT_VERSION = 1
-ROWS_PER_GROUP = 64  # what a writer or a reader holds in memory at once
+GROUP_BYTES = 4 << 20  # of pictures: what a writer or a reader holds in memory at once
 METADATA_KEY = b"gatepilot"
 
 MEASURED = (*Command._fields, "altitude", *Attitude._fields)
@@ -68,10 +67,10 @@ def write_flight(path: Path, info: FlightInfo, samples: Iterable[Sample]) -> int
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")  # Parquet readers pass over dot files
     schema = SCHEMA.with_metadata({METADATA_KEY: info.model_dump_json(), b"huggingface": _HUGGING_FACE})
-    rows, remaining = 0, iter(samples)
+    rows = 0
     try:
         with pq.ParquetWriter(partial, schema, compression="none", use_dictionary=False, write_statistics=False) as out:
-            while group := list(islice(remaining, ROWS_PER_GROUP)):
+            for group in _groups(samples):
                 out.write_batch(_batch(group))
                 rows += len(group)
         if rows:
@@ -79,6 +78,18 @@ def write_flight(path: Path, info: FlightInfo, samples: Iterable[Sample]) -> int
     finally:
         partial.unlink(missing_ok=True)
     return rows
+
+
+def _groups(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+    group: list[Sample] = []
+    size = 0
+    for sample in samples:
+        group.append(sample)
+        if (size := size + len(sample.image)) >= GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def _batch(samples: list[Sample]) -> pa.RecordBatch:

@@ -7,6 +7,11 @@ import numpy as np
 
 GRAVITY = 9.81
 
+WORLD_FRAME = "odom"
+BODY_FRAME = "base_link"
+COMMAND_FRAME = "base_stabilized"  # level, and turning with the heading
+CAMERA_FRAME = "camera_optical"
+
 # Multiplying by this takes a vector from the body's axes to a forward camera's: right, down, forward.
 BODY_TO_OPTICAL = np.array([[0.0, -1.0, 0.0], [0.0, 0.0, -1.0], [1.0, 0.0, 0.0]])
 

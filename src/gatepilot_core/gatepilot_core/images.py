@@ -1,5 +1,7 @@
 """The pixels of Image and CompressedImage messages, from rclpy or from a bag."""
 
+import re
+import struct
 from typing import Any, NamedTuple
 
 import cv2
@@ -18,6 +20,12 @@ class Picture(NamedTuple):
 
     def rgb(self) -> np.ndarray:
         return self.pixels if self.to_rgb is None else cv2.cvtColor(self.pixels, self.to_rgb)
+
+
+class JpegHeader(NamedTuple):
+    width: int
+    height: int
+    tables: bytes  # everything before the pixels, which a camera repeats in every frame
 
 
 class _Layout(NamedTuple):
@@ -52,6 +60,13 @@ ENCODINGS = {
     "8UC3": _Layout(*_PLAIN["bgr"]),
 }
 
+_COMPRESSED_MOSAIC = re.compile(f"bayer_({'|'.join(_BAYER)})")  # image_transport compresses it as a grey picture
+
+_PNG_START = b"\x89PNG\r\n\x1a\n"
+_JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # the rest are an escaped byte, restarts and padding
+_START_OF_FRAME, _START_OF_SCAN, _END_OF_IMAGE = (0xC0, 0xC1, 0xC2, 0xC9, 0xCA), 0xDA, 0xD9
+_BETWEEN_SCANS = (0xC4, 0xCC, _START_OF_SCAN, 0xDB, 0xDD, 0xFE)  # tables and comments
+
 
 def decode_image(message: Any) -> Picture:
     """An Image's pixels, with no copy where the encoding allows it."""
@@ -83,6 +98,10 @@ def decode_image(message: Any) -> Picture:
 def decode_compressed(data: Any) -> Picture:
     """The pixels of a JPEG or PNG file's bytes, as a CompressedImage or a dataset holds them."""
     encoded = np.frombuffer(data, np.uint8)
+    if is_jpeg(encoded):
+        check_jpeg(encoded)
+    elif bytes(encoded[:8]) == _PNG_START and encoded.size > 24:
+        _check_size(*struct.unpack_from(">II", encoded.data, 16))
     try:
         pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
     except cv2.error:
@@ -95,12 +114,56 @@ def decode_compressed(data: Any) -> Picture:
 
 def decode_frame(message: Any) -> Picture:
     """An Image or a CompressedImage."""
-    return decode_image(message) if hasattr(message, "encoding") else decode_compressed(message.data)
+    if hasattr(message, "encoding"):
+        return decode_image(message)
+    picture = decode_compressed(message.data)
+    if mosaic := _COMPRESSED_MOSAIC.match(message.format):
+        return Picture(cv2.cvtColor(picture.pixels[..., 0], _BAYER[mosaic[1]]))
+    return picture
 
 
-def encode_jpeg(rgb: np.ndarray, quality: int = 95) -> bytes:
-    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+def is_plain_jpeg(message: Any) -> bool:
+    """Whether the frame's bytes, as they are, make a JPEG file of its picture."""
+    return not hasattr(message, "encoding") and is_jpeg(message.data) and not _COMPRESSED_MOSAIC.match(message.format)
+
+
+def is_jpeg(data: Any) -> bool:
+    return bytes(data[:2]) == b"\xff\xd8"
+
+
+def check_jpeg(data: Any) -> JpegHeader:
+    """Walks the markers without decoding. A decoder would paint over a cut or a burst of noise, and say nothing."""
+    view, position, size, header_end = memoryview(data), 2, (0, 0), 0
+    while marker := _JPEG_MARKER.search(view, position):
+        kind, start = marker[0][1], marker.end()
+        if kind == _END_OF_IMAGE and header_end:
+            return JpegHeader(*size, bytes(view[:header_end]))
+        if kind < 0xC0 or kind in (0xD8, _END_OF_IMAGE) or start + 7 > len(view):
+            break
+        length, height, width = struct.unpack_from(">HxHH", view, start)
+        position = start + length
+        if header_end and kind not in _BETWEEN_SCANS:
+            break
+        if kind in _START_OF_FRAME:
+            _check_size(*(size := (width, height)))
+        elif kind == _START_OF_SCAN:
+            header_end = header_end or position
+    raise BadFrame(f"a compressed frame of {len(view)} bytes is not a whole JPEG")
+
+
+def encode_jpeg(picture: Picture | np.ndarray, quality: int = 95) -> bytes:
+    """An array is RGB."""
+    return cv2.imencode(".jpg", _bgr(picture), (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+def encode_png(picture: Picture | np.ndarray) -> bytes:
+    return cv2.imencode(".png", _bgr(picture))[1].tobytes()
+
+
+def _bgr(picture: Picture | np.ndarray) -> np.ndarray:
+    if not isinstance(picture, Picture):
+        picture = Picture(picture)
+    return picture.pixels if picture.to_rgb == cv2.COLOR_BGR2RGB else cv2.cvtColor(picture.rgb(), cv2.COLOR_RGB2BGR)
 
 
 def _check_size(width: int, height: int) -> None:

@@ -10,13 +10,8 @@ from std_msgs.msg import Header
 
 from gatepilot_core.camera import Calibration
 from gatepilot_core.clock import SECOND
-from gatepilot_core.geometry import Attitude
+from gatepilot_core.geometry import BODY_FRAME, CAMERA_FRAME, COMMAND_FRAME, WORLD_FRAME, Attitude
 from gatepilot_core.state import Command, DroneState, GatePose
-
-WORLD_FRAME = "odom"
-BODY_FRAME = "base_link"
-COMMAND_FRAME = "base_stabilized"  # level, and turning with the heading
-CAMERA_FRAME = "camera_optical"
 
 
 def set_header(header: Header, stamp_ns: int, frame: str) -> None:

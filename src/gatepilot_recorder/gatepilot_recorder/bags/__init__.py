@@ -1,0 +1,1 @@
+"""Rosbags of every kind, read and written with no ROS installed."""

@@ -1,0 +1,137 @@
+"""Adds one bag to a dataset."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from gatepilot_core.dataset import Flight, FlightInfo, Sample, write_flight
+from gatepilot_core.errors import BadFrame, GatepilotError
+from gatepilot_recorder.bags.bag import Bag
+from gatepilot_recorder.bags.paths import bag_name, fingerprint
+from gatepilot_recorder.conversion.flights import split
+from gatepilot_recorder.conversion.labels import Labeller, Labels
+from gatepilot_recorder.conversion.pictures import PictureStore
+from gatepilot_recorder.conversion.settings import ConversionSettings
+from gatepilot_recorder.footage import Footage
+
+
+@dataclass
+class Outcome:
+    bag: Path
+    flights: list[Path] = field(default_factory=list)
+    kept: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    already_there: bool = False
+    error: str | None = None
+
+
+class Converter:
+    """Knows a bag by its content, so one that was renamed or copied is not added twice."""
+
+    def __init__(self, out: Path, settings: ConversionSettings | None = None) -> None:
+        if out.exists() and not out.is_dir():
+            raise GatepilotError(f"{out} is a file, and a dataset is a folder")
+        self.out, self.settings = out, settings or ConversionSettings()
+        self._chosen = self.settings.model_dump(mode="json", exclude_defaults=True)
+        self._sources: defaultdict[Any, list[dict[str, Any]]] = defaultdict(list)
+        for path in out.glob("[!.]*.parquet"):
+            source = Flight(path).info.source
+            self._sources[source.get("fingerprint")].append(source)
+
+    def add(self, path: Path) -> Outcome:
+        """A fault in the bag is returned in the outcome, so that it costs no other bag."""
+        outcome = Outcome(path)
+        try:
+            with Bag(path) as bag:
+                try:
+                    self._add(bag, outcome)
+                finally:
+                    outcome.notes[:0] = bag.problems
+        except GatepilotError as error:
+            outcome.error = str(error).removeprefix(f"{path} ")
+        except OSError as error:
+            outcome.error = f"{error.filename or self.out}: {error.strerror or error}"
+        return outcome
+
+    def _add(self, bag: Bag, outcome: Outcome) -> None:
+        identity = fingerprint(bag.files)
+        earlier = self._sources[identity]
+        other_options = any(source["options"] != self._chosen for source in earlier)
+        if other_options or (earlier and len(earlier) >= earlier[0]["flights"]):  # fewer, if a run was interrupted
+            outcome.already_there = True
+            outcome.notes += ["it was converted with other options, which stand; use a new --out"] * other_options
+            return
+        footage = Footage(bag, self.settings)
+        outcome.notes = footage.notes
+        labeller, origin_ns = Labeller(footage, self.settings), int(footage.runs[0].frames.stamps[0])
+        if footage.odometry is None:
+            outcome.notes.append("with no odometry, its frames are unlabelled")
+        plan = []
+        for run in footage.runs:
+            labels = labeller.labels(run)
+            plan += [(run, labels, rows) for rows in split(labels, self.settings, origin_ns, outcome.dropped)]
+        used = {
+            "camera": footage.frames,
+            "odometry": footage.odometry,
+            "command": labeller.commands,
+            "gate": labeller.gates,
+        }
+        source = {
+            "bag": bag_name(bag.path),
+            "fingerprint": identity,
+            "topics": {role: track.topic.name for role, track in used.items() if track is not None},
+            "options": self._chosen,
+            "notes": bag.problems + footage.notes,
+            "flights": len(plan),
+        }
+        store, done = PictureStore(footage.frames, self.settings.lossless), {source["flight"] for source in earlier}
+        total = sum(len(rows) for *_, rows in plan)
+        with tqdm(desc=f"converting {bag.path.name}", total=total, unit=" frames", leave=False, delay=1) as bar:
+            for number, (run, labels, rows) in enumerate(plan, 1):
+                if number in done:
+                    continue
+                info = FlightInfo(calibration=footage.lens, camera=footage.camera, source={**source, "flight": number})
+                path = self.out / f"{bag_name(bag.path).lstrip('._')}-{identity[:8]}-{number:02}.parquet"
+                samples = _samples(store, run.frames.indices[rows], labels, rows, info, outcome, bar)
+                if count := write_flight(path, info, samples):
+                    outcome.flights.append(path)
+                    outcome.kept += count
+                    earlier.append(info.source)
+        outcome.already_there = bool(done) and not outcome.kept
+        if not earlier:
+            raise GatepilotError(f"no frame was kept: {describe(outcome.dropped)}")
+
+
+def describe(dropped: Counter[str]) -> str:
+    return ", ".join(f"{count} {reason}" for reason, count in (+dropped).most_common())
+
+
+def _samples(
+    store: PictureStore,
+    indices: np.ndarray,
+    labels: Labels,
+    rows: np.ndarray,
+    info: FlightInfo,
+    outcome: Outcome,
+    bar: tqdm,
+) -> Iterator[Sample]:
+    size = None
+    for row, picture in zip(rows, store.pictures(indices), strict=True):
+        bar.update()
+        if isinstance(picture, BadFrame):
+            outcome.notes += [] if outcome.dropped["corrupt"] else [f"the first corrupt frame: {picture}"]
+            outcome.dropped["corrupt"] += 1
+            continue
+        if picture.size != size:
+            size = picture.size
+            try:
+                info.camera.calibration(*size, info.calibration)
+            except GatepilotError as error:
+                raise GatepilotError(f"{error}; give the right one with --calibration") from None
+        yield labels.sample(row, picture.file)

@@ -1,0 +1,64 @@
+"""Frames as the files that a dataset stores, on every core."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from gatepilot_core.errors import BadFrame
+from gatepilot_core.images import check_jpeg, decode_frame, encode_jpeg, encode_png, is_plain_jpeg
+from gatepilot_recorder.tracks import FrameTrack
+
+MAX_THREADS = 8
+BATCH_BYTES = 2 << 20
+
+
+class Stored(NamedTuple):
+    file: bytes
+    size: tuple[int, int]
+
+
+class PictureStore:
+    def __init__(self, frames: FrameTrack, lossless: bool) -> None:
+        self._frames = frames
+        self._encode = encode_png if lossless else encode_jpeg
+        self._sound_tables = b""
+
+    def picture(self, index: int) -> Stored | BadFrame:
+        try:
+            message = self._frames.message(index)
+            if is_plain_jpeg(message):  # kept byte for byte
+                width, height, tables = check_jpeg(message.data)
+                if tables != self._sound_tables:  # behind tables that decoded once, whole data decodes too
+                    decode_frame(message)
+                    self._sound_tables = tables
+                return Stored(message.data.tobytes(), (width, height))
+            picture = decode_frame(message)
+            return Stored(self._encode(picture), (picture.pixels.shape[1], picture.pixels.shape[0]))
+        except BadFrame as error:
+            return BadFrame(str(error))  # without the traceback, which holds on to the frame
+
+    def pictures(self, indices: np.ndarray) -> Iterator[Stored | BadFrame]:
+        """In order, with only a few batches ever in memory."""
+        threads = min(MAX_THREADS, len(os.sched_getaffinity(0)))
+        waiting: deque[Future[list[Stored | BadFrame]]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for batch in self._batches(indices):
+                waiting.append(pool.submit(list, map(self.picture, batch)))
+                if len(waiting) > 2 * threads:
+                    yield from waiting.popleft().result()
+            while waiting:
+                yield from waiting.popleft().result()
+
+    def _batches(self, indices: np.ndarray) -> Iterator[list[int]]:
+        batch, size = [], 0
+        for index in map(int, indices):
+            batch.append(index)
+            size += self._frames.place(index).size
+            if size >= BATCH_BYTES or len(batch) == 32:
+                yield batch
+                batch, size = [], 0
+        yield batch

@@ -19,7 +19,9 @@ class Score:
         self.offsets: list[float] = []  # of each pass, from the gate's centre
         self.ending: str | None = None
         self._inner, self._outer = course.opening / 2, course.opening / 2 + bar
-        self._gates = [(complex(x, y), z, complex(math.cos(yaw), -math.sin(yaw))) for x, y, z, yaw in self.poses.tolist()]
+        self._gates = [
+            (complex(x, y), z, complex(math.cos(yaw), -math.sin(yaw))) for x, y, z, yaw in self.poses.tolist()
+        ]
 
     @property
     def passed(self) -> int:

@@ -12,7 +12,11 @@ CLEARANCE = 3.5  # from the flight path, since nothing collides with clutter
 def _thing(rng: np.random.Generator, paint: np.ndarray) -> Mesh:
     kind = rng.choice(5, p=(0.35, 0.25, 0.15, 0.15, 0.1))
     if kind < 3:  # a crate or a building, a pole, or a board in the air
-        size = (rng.uniform(0.2, 1.6, 3) * (1, 1, 2), (*[rng.uniform(0.03, 0.2)] * 2, rng.uniform(1.5, 7)), (0.03, *rng.uniform(0.3, 1.6, 2)))[kind]
+        size = (
+            rng.uniform(0.2, 1.6, 3) * (1, 1, 2),
+            (*[rng.uniform(0.03, 0.2)] * 2, rng.uniform(1.5, 7)),
+            (0.03, *rng.uniform(0.3, 1.6, 2)),
+        )[kind]
         lift = rng.uniform(0, 3) if kind == 2 else 0.0
         return Mesh.boxes((-size[0], -size[1], lift), (size[0], size[1], lift + size[2]), paint)
     inner, bar = rng.uniform(0.4, 1.2), rng.uniform(0.04, 0.3)

@@ -7,7 +7,9 @@ import numpy as np
 Span = tuple[float, float]
 
 
-def colour(rng: np.random.Generator, hue: Span = (0, 1), saturation: Span = (0, 1), value: Span = (0.05, 1)) -> np.ndarray:
+def colour(
+    rng: np.random.Generator, hue: Span = (0, 1), saturation: Span = (0, 1), value: Span = (0.05, 1)
+) -> np.ndarray:
     h, s, v = (low + (high - low) * rng.random() for low, high in (hue, saturation, value))
     return 255 * np.array(colorsys.hsv_to_rgb(h % 1, s, v))
 

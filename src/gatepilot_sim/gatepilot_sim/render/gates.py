@@ -45,7 +45,10 @@ def _patches(rng: np.random.Generator, inner: float, outer: float) -> np.ndarray
         side = [(inner - rng.uniform(0, 0.25) * inner, inner, outer, outer)]
     else:  # lettering and logos
         starts, sizes = rng.uniform(-inner, inner * 0.7, 4), rng.uniform(0.04, 0.4, 4) * inner
-        side = [(y, inner + bar * rng.uniform(0.1, 0.4), y + size, outer - bar * 0.2) for y, size in zip(starts, sizes, strict=True)]
+        side = [
+            (y, inner + bar * rng.uniform(0.1, 0.4), y + size, outer - bar * 0.2)
+            for y, size in zip(starts, sizes, strict=True)
+        ]
     sides = [np.array(side)]
     for _ in range(3):
         sides.append(sides[-1][:, [3, 0, 1, 2]] * (-1, 1, -1, 1))  # a quarter turn
@@ -65,7 +68,9 @@ def gate_style(rng: np.random.Generator, opening: float, paint: np.ndarray | Non
     depth = min(bar, 0.25) * (1 if bar < 0.07 else rng.uniform(0.1, 1.1))
     inner, outer = opening / 2, opening / 2 + bar
     bars = ring(inner, outer, depth)
-    shades = np.array([paint if not trimmed or rng.random() < 0.85 else colour(rng) for _ in range(2)]).repeat(2, axis=0)
+    shades = np.array([paint if not trimmed or rng.random() < 0.85 else colour(rng) for _ in range(2)]).repeat(
+        2, axis=0
+    )
     shades = shades * (1 + rng.uniform(-0.25, 0.1, (4, 1)) * (rng.random() < 0.3))
     parts = [Mesh.boxes(*bars, shades, SIDES), Mesh.boxes(*bars, shades, FRONTS)]
     if trimmed:
@@ -76,8 +81,13 @@ def gate_style(rng: np.random.Generator, opening: float, paint: np.ndarray | Non
             parts.append(Mesh.boxes(*ring(start, start + width, depth), ink, FRONTS))
         else:
             patches = _patches(rng, inner, outer)
-            low, high = np.insert(patches[:, :2], 0, -depth / 2, axis=1), np.insert(patches[:, 2:], 0, depth / 2, axis=1)
+            low, high = (
+                np.insert(patches[:, :2], 0, -depth / 2, axis=1),
+                np.insert(patches[:, 2:], 0, depth / 2, axis=1),
+            )
             parts.append(Mesh.boxes(low, high, ink, FRONTS))
     legs = ((), (0.0,), (-inner - bar / 2, inner + bar / 2))[rng.integers(3)]
     leg_radius = min(bar / 2, rng.uniform(0.015, 0.06))
-    return GateStyle(Mesh.join(parts), bar, outer, legs, leg_radius, paint if rng.random() < 0.3 else everyday_colour(rng))
+    return GateStyle(
+        Mesh.join(parts), bar, outer, legs, leg_radius, paint if rng.random() < 0.3 else everyday_colour(rng)
+    )

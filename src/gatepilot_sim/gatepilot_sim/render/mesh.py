@@ -38,3 +38,6 @@ class Mesh(NamedTuple):
     def placed(self, position: np.ndarray, yaw: float) -> "Mesh":
         turned = yaw_matrix(yaw).T
         return Mesh(self.corners @ turned + position, self.normals @ turned, self.colours)
+
+
+NOTHING = Mesh(np.zeros((0, 4, 3)), np.zeros((0, 3)), np.zeros((0, 3)))

@@ -35,7 +35,9 @@ class Optics:
             length = 1 + 2 * round(rng.uniform(0, self._smear) / 2)
             image = cv2.blur(image, (length, 1) if rng.random() < 0.7 else (1, length))
         if self._grain.size != image.size + _GRAIN_SPARE:  # fresh noise for each frame would cost more than the frame
-            self._grain = np.resize((rng.standard_normal(30011) * self._noise).round().astype(np.int8), image.size + _GRAIN_SPARE)
+            self._grain = np.resize(
+                (rng.standard_normal(30011) * self._noise).round().astype(np.int8), image.size + _GRAIN_SPARE
+            )
         start = rng.integers(_GRAIN_SPARE)
         image = cv2.add(image, self._grain[start : start + image.size].reshape(image.shape), dtype=cv2.CV_8U)
         return image if self._quality == 100 else decode_compressed(encode_jpeg(image, self._quality)).rgb()

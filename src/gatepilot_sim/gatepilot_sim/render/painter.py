@@ -11,7 +11,6 @@ from gatepilot_sim.render.mesh import Mesh
 
 NEAR = 0.05
 SHIFT = 4  # OpenCV takes corners in sixteenths of a pixel
-FINE_SIDE = 260  # a gate is painted at about this many pixels across, then averaged down
 
 
 class Face(NamedTuple):
@@ -29,13 +28,12 @@ class Viewpoint:
 
     def faces(self, mesh: Mesh) -> list[Face]:
         """Those that are turned to the camera and reach into the picture."""
-        rays = mesh.corners - self.position
-        points = rays @ self.projection.T
-        depth, flat = points[..., 2:], points[..., :2]
-        outside = ((flat < -depth).all(axis=1) | (flat > self.size * depth).all(axis=1)).any(axis=1)
-        facing = (rays[:, 0] * mesh.normals).sum(axis=1) < 0
-        shown = np.flatnonzero(facing & ~outside & (depth.max(axis=(1, 2)) > NEAR))
-        points = points[shown]
+        facing = np.flatnonzero(np.einsum("ij,ij->i", mesh.corners[:, 0] - self.position, mesh.normals) < 0)
+        points = ((mesh.corners[facing] - self.position).reshape(-1, 3) @ self.projection.T).reshape(-1, 4, 3)
+        x, y, depth = np.ascontiguousarray(points.T)
+        beyond = [x < -depth, y < -depth, x > self.size[0] * depth, y > self.size[1] * depth, depth <= NEAR]
+        inside = ~np.all(beyond, axis=1).any(axis=0)
+        shown, points = facing[inside], points[inside]
         pixels = points[..., :2] / np.maximum(points[..., 2:], NEAR)
         faces = list(map(Face, pixels, mesh.colours[shown].tolist(), shown.tolist()))
         for at in np.flatnonzero(points[..., 2].min(axis=1) < NEAR):
@@ -55,24 +53,31 @@ def clip_and_project(points: np.ndarray) -> np.ndarray:
     return np.array(kept)
 
 
-def paint(image: np.ndarray, pixels: np.ndarray, colour: list[float], line: int = cv2.LINE_8) -> None:
-    cv2.fillConvexPoly(image, (pixels * (1 << SHIFT)).astype(np.int32), colour, line, SHIFT)
+def fixed_point(pixels: np.ndarray) -> np.ndarray:
+    return (pixels * (1 << SHIFT)).astype(np.int32)
+
+
+def paint(image: np.ndarray, corners: np.ndarray, colour: list[float], line: int = cv2.LINE_8) -> None:
+    cv2.fillConvexPoly(image, corners, colour, line, SHIFT)
 
 
 def paint_finely(image: np.ndarray, faces: list[Face], smooth: bool) -> None:
     """OpenCV grows each polygon by up to a pixel, which would make a far gate's opening look too small."""
     corners = np.concatenate([face.pixels for face in faces])
-    left, top = np.maximum(np.floor(corners.min(axis=0)), 0).astype(int).tolist()
-    right, bottom = np.minimum(np.ceil(corners.max(axis=0)) + 1, image.shape[1::-1]).astype(int).tolist()
+    x, y = corners.T
+    left, right = max(int(x.min()), 0), min(int(x.max()) + 2, image.shape[1])
+    top, bottom = max(int(y.min()), 0), min(int(y.max()) + 2, image.shape[0])
     if right <= left or bottom <= top:
         return
-    scale = min(8, max(2, FINE_SIDE // max(right - left, bottom - top)))
+    side = max(right - left, bottom - top)
+    scale = 2 if side > 90 else 4 if side > 36 else 8
     patch = image[top:bottom, left:right]
     fine = cv2.resize(patch, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST)
     # Without smoothing, one fine pixel stands for each coarse one, so it must lie at that pixel's centre.
     shift = ((scale - 1) / 2 if smooth else scale // 2) - scale * np.array([left, top])
-    for face in faces:
-        paint(fine, face.pixels * scale + shift, face.colour)
+    corners, start = fixed_point(corners * scale + shift), 0
+    for pixels, colour, _ in faces:
+        paint(fine, corners[start : (start := start + len(pixels))], colour)
     if smooth:
         patch[:] = cv2.resize(fine, patch.shape[1::-1], interpolation=cv2.INTER_AREA)
     else:

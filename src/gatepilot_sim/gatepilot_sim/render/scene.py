@@ -13,9 +13,9 @@ from gatepilot_sim.render import textures
 from gatepilot_sim.render.clutter import scatter_clutter
 from gatepilot_sim.render.colours import colour, everyday_colour
 from gatepilot_sim.render.gates import gate_style
-from gatepilot_sim.render.mesh import Mesh
+from gatepilot_sim.render.mesh import NOTHING, Mesh
 from gatepilot_sim.render.optics import Optics
-from gatepilot_sim.render.painter import Face, Viewpoint, clip_and_project, paint, paint_finely
+from gatepilot_sim.render.painter import Face, Viewpoint, clip_and_project, fixed_point, paint, paint_finely
 
 Channel = Annotated[int, Field(ge=0, le=255)]
 COARSE = 8  # the panorama's lookup is computed at every eighth pixel
@@ -45,15 +45,16 @@ class Scene:
         scenery = look.scenery or rng.choice(list(textures.SCENERY), p=(0.35, 0.45, 0.2))
         grassy = scenery == "outdoors" and rng.random() < 0.7
         ground = colour(rng, (0.13, 0.38), (0.3, 0.9), (0.25, 0.7)) if grassy else everyday_colour(rng)
-        self._panorama = textures.SCENERY[scenery](rng, ground)
+        self._panorama = np.tile(textures.SCENERY[scenery](rng, ground), (1, 2, 1))  # OpenCV wraps round slowly
         self._tile = textures.ground_tile(rng, ground)
-        self._texels_a_metre = textures.TILE / rng.uniform(4, 20)
+        self._texels_a_metre = textures.TILE / rng.uniform(3, 14)
+        self._tile_corner = rng.uniform(0, 20, 2)
         self._ground_reach = rng.uniform(15, 50)
         self.restyle(rng)
-        stops = np.vstack([(0, 0), poses[:, :2], poses[:1, :2]])
+        stops = np.vstack([(0, 0), poses[:, :2], poses[:1, :2], (0, 0)])
         path = np.linspace(stops[:-1], stops[1:], 6).reshape(-1, 2)
         things = scatter_clutter(rng, path, self.style.frame.colours[0])
-        self._clutter = self._lit(Mesh.join([Mesh.boxes(np.zeros((0, 3)), np.zeros((0, 3)), ground), *things]))
+        self._clutter = self._lit(Mesh.join([NOTHING, *things]))
         self._clutter_places = np.repeat(
             np.reshape([thing.corners.mean(axis=(0, 1)) for thing in things], (-1, 3)),
             [len(thing.corners) for thing in things],
@@ -69,8 +70,11 @@ class Scene:
         self._sun, self._ambient = sun / np.linalg.norm(sun), rng.uniform(0.4, 0.95)
         self._smooth = rng.random() < 0.85
         self._optics = Optics(rng, look.harshness)
-        gates = [Mesh.join([self.style.supports(pose[2]), self.style.frame]).placed(pose[:3], pose[3]) for pose in self._poses]
-        self._gates = self._lit(Mesh.join(gates))
+        gates = [
+            Mesh.join([self.style.supports(pose[2]), self.style.frame]).placed(pose[:3], pose[3])
+            for pose in self._poses
+        ]
+        self._gates = self._lit(Mesh.join([NOTHING, *gates]))
 
     def photograph(self, lens: Calibration, position: np.ndarray, attitude: np.ndarray) -> np.ndarray:
         """An RGB picture. `attitude` takes vectors from the camera's forward, left and up axes to the world."""
@@ -82,13 +86,11 @@ class Scene:
             by_gate.setdefault(face.index * len(self._poses) // len(self._gates.corners), []).append(face)
         to_gates = np.linalg.norm(self._poses[:, :3] - position, axis=1).tolist()
         to_clutter = np.linalg.norm(self._clutter_places - position, axis=1).tolist()
-        layers: list[tuple[float, Face | list[Face]]] = [(to_gates[gate], faces) for gate, faces in by_gate.items()]
-        layers += [(to_clutter[face.index], face) for face in eye.faces(self._clutter)]
-        for _, layer in sorted(layers, key=lambda layer: -layer[0]):
-            if isinstance(layer, Face):
-                paint(image, layer.pixels, layer.colour, cv2.LINE_AA if self._smooth else cv2.LINE_8)
-            else:
-                paint_finely(image, layer, self._smooth)
+        # Gates go on last, so that clutter never hides one that a label says is in view.
+        for face in sorted(eye.faces(self._clutter), key=lambda face: -to_clutter[face.index]):
+            paint(image, fixed_point(face.pixels), face.colour, cv2.LINE_AA if self._smooth else cv2.LINE_8)
+        for gate in sorted(by_gate, key=lambda gate: -to_gates[gate]):
+            paint_finely(image, by_gate[gate], self._smooth)
         return self._optics(image)
 
     def _lit(self, mesh: Mesh) -> Mesh:
@@ -101,11 +103,12 @@ class Scene:
         v, u = (np.indices((rows, columns)) - 0.5) * COARSE - 0.5
         x, y, z = np.tensordot(np.linalg.inv(eye.projection), [u, v, np.ones_like(u)], 1)
         # Bearings are taken from the heading, so that none wraps round inside the picture.
-        bearing = np.angle((x + 1j * y) * np.exp(-1j * heading)) + heading
+        bearing = np.angle((x + 1j * y) * np.exp(-1j * heading)) - (math.pi + (math.pi - heading) % math.tau)
         lookup = np.dstack([-bearing, math.pi / 2 - np.arctan2(z, np.hypot(x, y))]) * textures.PANORAMA_WIDTH / math.tau
         fine = cv2.resize(lookup.astype(np.float32), None, fx=COARSE, fy=COARSE)
         fine = fine[COARSE : COARSE + height, COARSE : COARSE + width]
-        return cv2.remap(self._panorama, fine, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)  # type: ignore[call-overload]
+        whole, fraction = cv2.convertMaps(fine, np.empty(0), cv2.CV_16SC2)
+        return cv2.remap(self._panorama, whole, fraction, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def _paint_ground(self, image: np.ndarray, eye: Viewpoint) -> None:
         drop = max(eye.position[2], 0.1)  # the camera of a landed drone is still above the ground
@@ -117,9 +120,12 @@ class Scene:
             return
         top = min(max(int(outline[:, 0, 1].min()), 0), image.shape[0] - 1)
         mask = np.zeros((image.shape[0] - top, image.shape[1]), np.uint8)
-        paint(mask, outline[:, 0] - (0, top), [1])
+        paint(mask, fixed_point(outline[:, 0] - (0, top)), [1])
         metres = 1 / self._texels_a_metre
-        to_ray = np.array([[metres, 0, -eye.position[0]], [0, metres, -eye.position[1]], [0, 0, -drop]])
+        x, y = self._tile_corner - eye.position[:2]
+        to_ray = np.array([[metres, 0, x], [0, metres, y], [0, 0, -drop]])
         to_pixel = np.array([[1, 0, 0], [0, 1, -top], [0, 0, 1]]) @ eye.projection @ to_ray
-        ground = cv2.warpPerspective(self._tile, to_pixel, mask.shape[::-1], borderMode=cv2.BORDER_WRAP)
+        ground = cv2.warpPerspective(
+            self._tile, to_pixel, mask.shape[::-1], flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP
+        )
         cv2.copyTo(ground, mask, image[top:])

@@ -30,7 +30,9 @@ def _scatter(rng: np.random.Generator, image: np.ndarray, count: int, rows: tupl
     sizes = np.sort(largest * rng.random(count) ** 3 + 2)[::-1, None] * rng.uniform(0.2, 1, (count, 2))
     places = rng.uniform((0, rows[0]), (image.shape[1], rows[1]), (count, 2))
     kinds = rng.choice(4, count, p=rng.dirichlet((3, 1, 1, 1)))
-    for (x, y), (w, h), shade, kind in zip(places.astype(int).tolist(), sizes.astype(int).tolist(), shades.tolist(), kinds, strict=True):
+    for (x, y), (w, h), shade, kind in zip(
+        places.astype(int).tolist(), sizes.astype(int).tolist(), shades.tolist(), kinds, strict=True
+    ):
         if kind == 0:
             cv2.rectangle(image, (x - w, y - h), (x + w, y + h), shade, -1)
         elif kind == 1:

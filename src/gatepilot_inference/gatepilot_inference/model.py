@@ -1,0 +1,48 @@
+"""A model file, opened and checked."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from gatepilot_core.errors import GatepilotError
+from gatepilot_inference.card import FORMAT_VERSION, METADATA_KEY, SIGNATURES, ModelCard
+
+
+class Model:
+    def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        # More threads spin between frames, and cost a core to save a fraction of a millisecond.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        except OSError as error:
+            raise GatepilotError(f"cannot read the model {path}: {error.strerror}") from None
+        except Exception:  # onnxruntime's errors share no narrower base
+            raise GatepilotError(f"the model {path} is corrupt, or is not an ONNX file") from None
+        self.card = self._read_card(path)
+        inputs, outputs = SIGNATURES[self.card.kind]
+        self._outputs = list(outputs)
+        shapes = {given.name: given.shape for given in self._session.get_inputs()}
+        if (
+            set(shapes) != set(inputs)
+            or shapes["image"] != [self.card.view.height, self.card.view.width, 3]
+            or not set(outputs) <= {given.name for given in self._session.get_outputs()}
+        ):
+            raise GatepilotError(f"the model {path} does not have the inputs and outputs that its metadata names")
+
+    def run(self, **inputs: np.ndarray) -> list[np.ndarray]:
+        """The outputs of the model's kind, in order."""
+        return self._session.run(self._outputs, inputs)
+
+    def _read_card(self, path: Path) -> ModelCard:
+        try:
+            stored = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            newer = stored["format_version"] > FORMAT_VERSION
+        except (KeyError, TypeError, ValueError):
+            raise GatepilotError(f"the model {path} has no gatepilot metadata; `gatepilot train` writes it") from None
+        if newer:
+            raise GatepilotError(f"the model {path} has format {stored['format_version']}: upgrade gatepilot to run it")
+        return ModelCard.parse(stored, f"the model {path}")

@@ -16,7 +16,7 @@ Kind = Literal["reactive", "next_state", "tracking"]
 SIGNATURES: dict[Kind, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "reactive": (("image",), ("command", "gate")),
     "next_state": (("image",), ("state",)),
-    "tracking": (("image", "up", "situation"), ("command", "sightings")),
+    "tracking": (("image", "up", "situation", "memory"), ("command", "sightings", "next_memory")),
 }
 
 

@@ -1,0 +1,90 @@
+"""Runs a tracking model: its sightings go into the map, and the map tells its policy where to fly."""
+
+import math
+from types import SimpleNamespace
+
+import numpy as np
+
+from gatepilot_core.geometry import GRAVITY
+from gatepilot_core.state import HOVER, Command, DroneState, GatePose
+from gatepilot_inference.model import Model
+from gatepilot_inference.policies import Moment
+from gatepilot_inference.tracking.gate_map import GateMap, Sighting
+from gatepilot_inference.tracking.route import Route
+from gatepilot_inference.tracking.search import Search
+from gatepilot_inference.tracking.situation import MEMORY_SIZE, SITUATION_SIZE, situation
+
+LEAST_CONFIDENCE = 0.5
+LONGEST_STEP_S = 0.1
+_UPRIGHT = np.array([0, 0, 1], np.float32)
+
+
+class TrackingPolicy:
+    def __init__(self, model: Model, gate_opening: float) -> None:
+        self._model = model
+        scale = gate_opening / model.card.gate_opening
+        self._to_metres = np.array([1, scale, scale, scale, 1, scale, scale, 1])
+        self._map, self._route = GateMap(gate_opening), Route(gate_opening)
+        self._search: Search | None = None
+        self._memory = np.zeros(MEMORY_SIZE, np.float32)
+        self._now = 0.0
+
+    def step(self, moment: Moment) -> tuple[Command, GatePose | None]:
+        state, latest, dt = moment.state, moment.latest, min(moment.dt, LONGEST_STEP_S)
+        self._now += moment.dt
+        # The policy flies on the map as it stood a frame ago, so one pass through the network does both jobs.
+        known = self._situation(latest, dt) if latest else None
+        command, rows, memory = self._model.run(
+            image=moment.view,
+            up=state.attitude.matrix()[2].astype(np.float32) if state else _UPRIGHT,
+            situation=np.array(known or (0,) * SITUATION_SIZE, np.float32),
+            memory=self._memory,
+        )
+        sightings = [
+            Sighting(*row)
+            for row in (rows * self._to_metres).tolist()
+            if row[0] >= LEAST_CONFIDENCE and math.isfinite(sum(row))
+        ]
+        if state is None or latest is None:
+            return HOVER, _nearest(sightings)
+        self._map.update(sightings, state, moment.half_view, self._now, dt)
+        if known:
+            self._memory, self._search = memory, None
+            return Command(*command.tolist()), self._target(state) if sightings else None
+        self._memory = np.zeros_like(memory)  # it would otherwise hold commands that were never flown
+        self._search = self._search or Search(latest, self._route, self._now)
+        return self._search.command(latest, self._route, self._now), _nearest(sightings)
+
+    def _situation(self, state: DroneState, dt: float) -> tuple[float, ...] | None:
+        gates = self._map.confirmed()
+        self._route.update(gates, state, self._now)
+        if self._route.waypoint is None:
+            return None
+        (x, y, z), (vx, vy, vz), thrust = (
+            state.position.tolist(),
+            state.velocity.tolist(),
+            state.attitude.matrix()[:, 2],
+        )
+        drone = SimpleNamespace(
+            place=complex(x, y),
+            height=z,
+            velocity=complex(vx, vy),
+            climb=vz,
+            push=GRAVITY * complex(thrust[0], thrust[1]) / max(thrust[2], 0.5),
+            yaw=state.attitude.yaw,
+            yaw_rate=state.yaw_rate,
+        )
+        return situation(drone, self._route.waypoint, *self._route.after(gates, self._now), dt)
+
+    def _target(self, state: DroneState) -> GatePose:
+        target, waypoint = self._route.target, self._route.waypoint
+        assert target is not None and waypoint is not None
+        return state.relative(target.centre, math.atan2(waypoint.through.imag, waypoint.through.real))
+
+
+def _nearest(sightings: list[Sighting]) -> GatePose | None:
+    """A doubtful gate counts as further off."""
+    if not sightings:
+        return None
+    best = min(sightings, key=lambda sighting: math.hypot(*sighting[1:4]) / sighting.confidence**2)
+    return GatePose(best.x, best.y, best.z, math.atan2(best.y, best.x) + best.yaw)

@@ -130,6 +130,14 @@ class Flight:
             for group in range(file.num_row_groups):
                 yield from file.read_row_group(group, ["image"])["image"].combine_chunks().field("bytes").to_pylist()
 
+    def image(self, row: int) -> bytes:
+        with pq.ParquetFile(self.path) as file:
+            for group in range(file.num_row_groups):
+                if row < (rows := file.metadata.row_group(group).num_rows):
+                    return file.read_row_group(group, ["image"])["image"][int(row)]["bytes"].as_py()
+                row -= rows
+        raise IndexError(f"{self.path} has only {self.rows} rows")
+
 
 def open_dataset(folder: Path) -> list[Flight]:
     flights = [Flight(path) for path in sorted(folder.glob("[!.]*.parquet"))]

@@ -16,6 +16,8 @@ WINDOW_S = 0.4  # over which twist and positions are compared
 MOVING = 0.2  # m/s
 DIFFERENCE_S = 0.05  # each way, for a rate worked out from poses
 
+_TURNS = {"body": (0, 1, 2), "level": (2,), "world": ()}  # of roll, pitch and yaw, to reach the world frame
+_MIRRORS = {"x": (-1, 1, 1), "y": (1, -1, 1), "z": (1, 1, -1), "y and z, as in NED axes": (1, -1, -1)}
 _CORRECTIONS = {
     "world": "its twist is in the world frame, not the body's, and was corrected",
     "level": "its twist is in the level frame, not the body's, and was corrected",
@@ -56,9 +58,14 @@ class Motion(NamedTuple):
         return np.hypot(self.rows[:, 6], self.rows[:, 7])
 
 
+def is_sound(rows: np.ndarray) -> np.ndarray:
+    """False for a row with NaN, or with a number too large for anything on a drone."""
+    return (np.abs(rows) < 1e8).all(axis=1)
+
+
 def read_motion(stamps: np.ndarray, numbers: np.ndarray, frame: TwistFrame = "auto") -> tuple[Motion, list[str]]:
     """From sorted rows of position, attitude, linear and angular twist. Also says what was corrected."""
-    sound = np.isfinite(numbers).all(axis=1)
+    sound = is_sound(numbers)
     notes = [] if sound.all() else [f"{(~sound).sum()} messages are not finite or have no attitude, and were left out"]
     stamps, first = np.unique(stamps[sound], return_index=True)  # some drivers repeat a measurement
     position, attitude, linear, angular = np.split(numbers[sound][first], 4, axis=1)
@@ -66,24 +73,19 @@ def read_motion(stamps: np.ndarray, numbers: np.ndarray, frame: TwistFrame = "au
         return Motion(stamps, np.empty((0, 10))), notes
     seconds = (stamps - stamps[0]) / SECOND
     attitude = np.unwrap(attitude, axis=0)
-    velocities = {
-        "body": _to_world(attitude, linear),
-        "level": _to_world(attitude * (0, 0, 1), linear),
-        "world": linear,
-        "positions": _rate(seconds, position),
-    }
     found: str = frame
     if frame == "auto":
-        found = _find_frame(seconds, position, velocities)
+        found = _find_frame(seconds, position, attitude, linear)
         notes += [_CORRECTIONS[found]] if found != "body" else []
+    velocity = _rate(seconds, position) if found == "positions" else _to_world(attitude, linear, found)
     if found == "positions" or not angular.any():  # a Bebop's is always zero
         yaw_rate = _rate(seconds, attitude[:, 2:])[:, 0]
     else:
-        yaw_rate = (_to_world(attitude, angular) if found == "body" else angular)[:, 2]
-    return Motion(stamps, np.column_stack([position, attitude, velocities[found], yaw_rate])), notes
+        yaw_rate = _to_world(attitude, angular, found)[:, 2]
+    return Motion(stamps, np.column_stack([position, attitude, velocity, yaw_rate])), notes
 
 
-def _find_frame(seconds: np.ndarray, position: np.ndarray, velocities: dict[str, np.ndarray]) -> str:
+def _find_frame(seconds: np.ndarray, position: np.ndarray, attitude: np.ndarray, linear: np.ndarray) -> str:
     """The reading of the twist whose integral follows the positions. The standard one stands unless clearly beaten."""
     start = np.arange(len(seconds))
     end = np.searchsorted(seconds, seconds + WINDOW_S - 1e-3)
@@ -98,20 +100,33 @@ def _find_frame(seconds: np.ndarray, position: np.ndarray, velocities: dict[str,
     moving = (speed > MOVING) & (lasting[:, 0] < WINDOW_S + MAX_GAP_NS / SECOND)
     if moving.sum() < 3 or not np.ptp(position[:, :2], axis=0).any():  # nothing to compare with
         return "body"
-    if not velocities["world"].any():
+    if not linear.any():
         return "positions"
-    errors = {}
-    for frame in ("body", "level", "world"):
-        steps = (velocities[frame][1:] + velocities[frame][:-1]) / 2 * np.diff(seconds)[:, None]
+
+    def error(frame: str, signs: tuple[int, int, int] = (1, 1, 1)) -> float:
+        velocity = _to_world(attitude, linear * signs, frame)
+        steps = (velocity[1:] + velocity[:-1]) / 2 * np.diff(seconds)[:, None]
         claimed = mean_velocity(np.vstack([np.zeros(3), steps.cumsum(axis=0)]))
-        errors[frame] = _trimmed_mean(np.linalg.norm(claimed - actual, axis=1)[moving])
+        return _trimmed_mean(np.linalg.norm(claimed - actual, axis=1)[moving])
+
+    errors = {frame: error(frame) for frame in _TURNS}
     best = min(errors, key=errors.__getitem__)
-    if errors[best] > 0.1 + 0.4 * _trimmed_mean(speed[moving]):
-        raise GatepilotError(
-            f"its twist differs from the change in its positions by {errors[best]:.2f} m/s or more, whether read in "
-            "the body, level or world frame; say which to trust with --twist-frame body, level, world or positions"
-        )
-    return best if errors[best] < 0.7 * errors["body"] - 0.005 else "body"
+    found = best if _clearly_less(errors[best], errors["body"]) else "body"
+    # A correction must fit more closely than the standard reading needs to.
+    allowed = 0.1 + (0.4 if found == "body" else 0.2) * _trimmed_mean(speed[moving])
+    mirrored = {axes: min(error(frame, signs) for frame in ("body", "world")) for axes, signs in _MIRRORS.items()}
+    axes = min(mirrored, key=mirrored.__getitem__)
+    if mirrored[axes] < allowed and _clearly_less(2 * mirrored[axes], errors[best]):
+        fault = f"runs against its positions in {axes}"
+    elif errors[found] > allowed:
+        fault = f"differs from the change in its positions by {errors[best]:.2f} m/s or more, in whichever frame"
+    else:
+        return found
+    raise GatepilotError(f"its twist {fault}; say which to trust with --twist-frame body, level, world or positions")
+
+
+def _clearly_less(error: float, other: float) -> bool:
+    return error < 0.85 * other - 0.005
 
 
 def _trimmed_mean(values: np.ndarray) -> float:
@@ -119,10 +134,11 @@ def _trimmed_mean(values: np.ndarray) -> float:
     return float(np.sort(values)[: len(values) - len(values) // 10].mean())
 
 
-def _to_world(attitudes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """Attitude.matrix() @ vector, for a whole bag at once."""
+def _to_world(attitudes: np.ndarray, vectors: np.ndarray, frame: str) -> np.ndarray:
+    """From the body frame this is Attitude.matrix() @ vector, for a whole bag at once."""
     turned = vectors.copy()
-    for angle, (a, b) in zip(attitudes.T, ((1, 2), (2, 0), (0, 1)), strict=True):
+    for axis in _TURNS[frame]:
+        angle, a, b = attitudes[:, axis], (axis + 1) % 3, (axis + 2) % 3
         cos, sin = np.cos(angle), np.sin(angle)
         turned[:, a], turned[:, b] = cos * turned[:, a] - sin * turned[:, b], sin * turned[:, a] + cos * turned[:, b]
     return turned

@@ -26,15 +26,27 @@ class SqliteFile(BagFile):
         self._lock = threading.Lock()
 
     def records(self) -> Iterator[Record]:
+        last = None  # held back: in a damaged file its end may be missing, which only reading all of it would show
         try:
-            self._database.execute("PRAGMA writable_schema = ON")  # or a file shorter than it claims is refused whole
-            for number, *fields in self._database.execute("SELECT id, name, type, serialization_format FROM topics"):
-                self.topics[number] = Topic.named(*fields)
-            for row, topic, time_ns, size, small in self._database.execute(_SCAN):
-                head = self.read(row, HEAD_BYTES) if small is None else small
-                yield Record(self.topics[topic], time_ns, head, Place(self, row, size))
-        except (sqlite3.Error, KeyError, Damage) as error:
+            for record in self._rows():
+                if last is not None:
+                    yield last
+                last = record
+            if last is not None:
+                self.read(last.place.offset, last.place.size)
+                yield last
+        except (sqlite3.Error, KeyError, TypeError, ValueError, Damage) as error:
             self.damage.append(f"it is cut off or damaged ({error})")
+
+    def _rows(self) -> Iterator[Record]:
+        self._database.execute("PRAGMA writable_schema = ON")  # or a file shorter than it claims is refused whole
+        for number, *fields in self._database.execute("SELECT id, name, type, serialization_format FROM topics"):
+            self.topics[number] = Topic.named(*map(str, fields))
+        for row, topic, time_ns, size, small in self._database.execute(_SCAN):
+            head = self.read(row, HEAD_BYTES) if small is None else bytes(memoryview(small))
+            yield Record(self.topics[topic], int(time_ns), head, Place(self, row, size))
+        if self.path.stat().st_size % self._database.execute("PRAGMA page_size").fetchone()[0]:
+            raise Damage("its last page is not whole")
 
     def read(self, offset: int, size: int) -> bytes:
         """A message's offset is its row."""

@@ -54,7 +54,8 @@ class BagWriter:
         os.posix_fadvise(self._storage.bio.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
     def close(self) -> None:
-        try:
-            self._writer.close()
-        finally:
-            self._storage.bio.close()
+        self._writer.close()
+
+    def abandon(self) -> None:
+        """After a failed write, which an index must not follow. The bag reads as one that was cut off."""
+        self._storage.bio.close()

@@ -14,7 +14,7 @@ from gatepilot_recorder import topics
 from gatepilot_recorder.bags import messages
 from gatepilot_recorder.conversion.settings import ConversionSettings
 from gatepilot_recorder.footage import Footage
-from gatepilot_recorder.motion import Motion
+from gatepilot_recorder.motion import Motion, is_sound
 from gatepilot_recorder.timeline import Run, latest
 from gatepilot_recorder.tracks import NumberTrack, Track
 
@@ -68,7 +68,7 @@ class Labeller:
             indices, stamps = self.footage.place(run, track)
             newest = latest(stamps, run.frames.stamps, max_age_ns)
             values[newest >= 0] = track.rows()[indices[newest[newest >= 0]]][:, columns]
-            values[~np.isfinite(values).all(axis=1)] = np.nan
+            values[~is_sound(values)] = np.nan
         return values
 
     def _find_commands(self) -> NumberTrack | None:

@@ -7,6 +7,8 @@
   <license>Apache-2.0</license>
 
   <exec_depend>gatepilot_core</exec_depend>
+  <exec_depend>python3-av</exec_depend>
+  <exec_depend>python3-cryptography</exec_depend>
   <exec_depend>std_srvs</exec_depend>
 
   <export>

@@ -40,13 +40,14 @@ class OdometrySettings(Parameters):
     scale: float = Field(1.0, gt=0, description="Metres to one of its units of length.")
     pitch_deg: float = Field(0.0, ge=-90, le=90, description="The sensor's mounting angle; positive looks down.")
     offset_m: tuple[float, float, float] = Field((0, 0, 0), description="The sensor's place: forward, left, up.")
+    max_variance: float | None = Field(None, gt=0, description="A position variance above this means lost tracking.")
 
 
 class TiltSettings(Parameters):
     """The velocity-to-tilt controller, for drones that take tilt."""
 
     max_deg: float = Field(20.0, ge=5, le=35, description="The most tilt ever asked for.")
-    gain: float = Field(2.0, gt=0, le=6, description="Acceleration asked for each m/s of error, in 1/s.")
+    gain: float = Field(3.0, gt=0, le=6, description="Acceleration asked for each m/s of error, in 1/s.")
     lag_s: float = Field(0.2, ge=0.02, le=1, description="The time constant with which the drone takes up a tilt.")
     drag: float = Field(0.3, ge=0, le=2, description="Deceleration for each m/s of speed, in 1/s.")
 
@@ -59,6 +60,7 @@ class BebopSettings(Parameters):
 class M100Settings(Parameters):
     baud: Literal[115200, 230400, 460800, 921600] = Field(230400, description="As set in DJI Assistant.")
     key_file: Path | None = Field(None, description="A file with the app id and key, in place of the environment.")
+    encrypt: bool = Field(False, description="Encrypt with the app key, for a serial link that goes by radio.")
 
 
 _GROUPS_OF_KIND = {

@@ -114,6 +114,14 @@ class TelemetrySettings(Parameters):
 class StateRule(Parameters):
     when: dict[str, Any] = Field({}, description="Fields and the values that they must all have.")
     state: AirframeState = Field(description="The state that this means.")
+    topic: Topic | None = Field(None, description="Another topic to look at, in place of the status topic.")
+    type: Type | None = Field(None, description="Its message.")
+
+    @model_validator(mode="after")
+    def _check_type(self) -> Self:
+        if (self.topic is None) != (self.type is None):
+            raise ValueError("a topic and its type go together")
+        return self
 
 
 class StateSettings(Parameters):

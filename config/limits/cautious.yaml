@@ -16,7 +16,7 @@ faults:
   frame_timeout: 0.16
   odometry_timeout: 1.0
   max_delay: 0.5
-  odometry_jump: 0.75
+  odometry_jump: 0.5
   gate_timeout: 10.0
   battery_low: 0.2
   battery_empty: 0.1

@@ -7,5 +7,5 @@ yaw_rate: {min: -3.0, max: 3.0, acceleration: 25.0, deceleration: 25.0, jerk: 10
 smoothing: {time: 0.02, jitter: 0.15, keep_direction: false}
 fence: {floor: 0.25, ceiling: 10.0, radius: 130.0}
 response: {delay: 0.1, lag: 0.5, climb_lag: 0.35, braking: 4.0}
-faults: {odometry_jump: 1.5, gate_timeout: 8.0}
+faults: {gate_timeout: 8.0}
 sticks: {speed: 3.0, yaw_rate: 1.5}

@@ -29,7 +29,10 @@ class PictureCheck:
         self._look = PictureHealth.OK
 
     def update(self, stamp_ns: int, view: np.ndarray) -> PictureHealth:
-        """`view` is RGB of 8 bits, and pure black wherever the lens did not see."""
+        """`view` is RGB of 8 bits, and pure black wherever the lens did not see.
+
+        For a frame with no stamp, give the time of its arrival if that is known.
+        """
         pixels = view.tobytes()
         repeated, self._previous = pixels == self._previous, pixels
         step_ns = stamp_ns - self._stamp_ns if stamp_ns > self._stamp_ns > 0 else UNSTAMPED_FRAME_NS

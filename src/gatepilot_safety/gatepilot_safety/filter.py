@@ -1,35 +1,26 @@
 """The safety filter: the same object serves the node, a replay and an evaluation. It is handed the time."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from gatepilot_core.airframe import AirframeState
-from gatepilot_core.clock import SECOND
 from gatepilot_core.picture_health import PictureHealth
 from gatepilot_core.state import HOVER, Command, DroneState
-from gatepilot_safety.fence import Fence
+from gatepilot_safety.airframe import AirframeWatch
 from gatepilot_safety.limits import Limits
 from gatepilot_safety.odometry import OdometryWatch
+from gatepilot_safety.output import Output
 from gatepilot_safety.perception import PerceptionWatch
 from gatepilot_safety.pilot import PilotInput
-from gatepilot_safety.smoother import Smoother
 from gatepilot_safety.stream import Stream
 from gatepilot_safety.supervisor import Mode, Supervisor
+from gatepilot_safety.timeline import Timeline
 
 TICK_S = 0.02  # how often `tick` should be called
-FRAME_WAIT_S = 0.07  # in good flight a tick leaves the next step to the next frame, unless that is this overdue
-TOUCHDOWN_M = 0.15
-TOUCHDOWN_S = 2.0  # of descending below that height, after which a drone that reports no state counts as landed
+FRAME_WAIT_S = 0.07  # in good flight a tick leaves the step to the next frame, unless that is this overdue
+TOUCHDOWN_S = 2.0  # of descending at ground height, after which a drone that reports no state counts as landed
 
-_AIRFRAME_TAKES_OVER = {
-    AirframeState.LANDED: (Mode.IDLE, "the drone is on the ground"),
-    AirframeState.TAKING_OFF: (Mode.IDLE, "the drone is taking off"),
-    AirframeState.LANDING: (Mode.LANDING, "the airframe is landing"),
-    AirframeState.OVERRIDDEN: (Mode.MANUAL, "the drone's own remote control has it"),
-    AirframeState.EMERGENCY: (Mode.IDLE, "the airframe reports an emergency"),
-}
-_LINK_LOST = "the link to the drone is lost"
+_EMPTY = "the battery is empty"
 
 
 class Reply(NamedTuple):
@@ -38,22 +29,16 @@ class Reply(NamedTuple):
 
 
 class SafetyFilter:
-    """`on_policy`, `on_teleop`, `on_joy` and `tick` return the command to send, or None to stay silent."""
+    """`on_policy`, `on_teleop`, `on_joy` and `tick` return the command to send, or None to send nothing."""
 
     def __init__(self, limits: Limits, *, expects_gates: bool = True) -> None:
         self.limits = limits
-        self.clock_offset_ns = 0  # the ROS clock less `now_ns`, where that is a steady clock
-        self._expects_gates = expects_gates
-        self._supervisor, self._smoother, self._fence = Supervisor(), Smoother(limits), Fence(limits)
-        self._odometry, self._perception, self._pilot = OdometryWatch(), PerceptionWatch(), PilotInput()
-        self._airframe: AirframeState | None = None
-        self._charge = math.inf
-        self._origin_ns: int | None = None
-        self._elapsed_ns = 0
-        self._now = self._stepped = self._gate_seen = self._low_for = 0.0
-        self._sending = False
-        self._pilot_must_let_go = False
+        self.clock_offset_ns = 0  # the ROS clock less `now_ns`, where that is read from a steady clock
+        self._time, self._supervisor, self._output = Timeline(), Supervisor(), Output(limits)
+        self._odometry, self._perception = OdometryWatch(), PerceptionWatch(expects_gates)
+        self._airframe, self._pilot = AirframeWatch(), PilotInput()
         self._boundary = ""
+        self._aloft_at = 0.0
 
     @property
     def mode(self) -> Mode:
@@ -62,212 +47,178 @@ class SafetyFilter:
     @property
     def state(self) -> str:
         """The text of `safety/state`: the mode, a colon, and why."""
-        return f"{self.mode}: {f'slowed by the {self._boundary}' if self._boundary else self._supervisor.reason}"
+        held_back = self._boundary and self.mode is Mode.FLYING
+        return f"{self.mode}: {f'slowed by the {self._boundary}' if held_back else self._supervisor.reason}"
 
     @property
     def wants_airframe_to_land(self) -> bool:
-        return self.mode is Mode.LANDING and self._airframe is not AirframeState.LANDING
+        return self.mode is Mode.LANDING and not self._airframe.is_landing()
 
     def set_limits(self, limits: Limits) -> None:
-        self.limits = self._fence.limits = limits
-        self._smoother.set_limits(limits)
+        self.limits = limits
+        self._output.set_limits(limits)
 
     def on_policy(self, now_ns: int, stamp_ns: int, command: Command) -> Command | None:
-        self._advance(now_ns)
-        self._perception.update(self._now, now_ns + self.clock_offset_ns, stamp_ns, command, self.limits.faults)
-        self._supervise()
-        return self._step()
+        now = self._advance(now_ns)
+        self._perception.update(now, now_ns + self.clock_offset_ns, stamp_ns, command, self.limits.faults)
+        self._supervise(now)
+        return self._step(now)
 
     def tick(self, now_ns: int) -> Command | None:
-        self._advance(now_ns)
-        self._supervise()
-        if self._now - self._stepped <= (FRAME_WAIT_S if self.mode is Mode.FLYING else 0):
-            return None
-        return self._step()
+        now = self._advance(now_ns)
+        self._supervise(now)
+        return None if self.mode is Mode.FLYING and now - self._output.stepped < FRAME_WAIT_S else self._step(now)
 
     def on_teleop(self, now_ns: int, stamp_ns: int, command: Command) -> Command | None:
-        self._advance(now_ns)
-        return self._take_over(self._pilot.on_teleop(self._now, stamp_ns, command, self.limits.sticks))
+        now = self._advance(now_ns)
+        return self._take_over(now) if self._pilot.on_teleop(now, stamp_ns, command, self.limits.sticks) else None
 
     def on_joy(self, now_ns: int, axes: Sequence[float], buttons: Sequence[int]) -> Command | None:
-        self._advance(now_ns)
-        return self._take_over(self._pilot.on_joy(self._now, axes, buttons, self.limits.sticks))
+        now = self._advance(now_ns)
+        return self._take_over(now) if self._pilot.on_joy(now, axes, buttons, self.limits.sticks) else None
 
     def on_odometry(self, now_ns: int, state: DroneState) -> None:
-        self._advance(now_ns)
-        if fix := self._odometry.update(self._now, now_ns + self.clock_offset_ns, state, self.limits.faults):
-            self._fence.on_fix(fix)
+        now, faults, sent = self._advance(now_ns), self.limits.faults, self._output.smoother.output
+        if fix := self._odometry.update(now, now_ns + self.clock_offset_ns, state, sent, faults):
+            self._output.fence.on_fix(fix)
             if self._odometry.jumped:
-                self._disengage("odometry jumped, so the fence may have moved")
+                self._supervisor.on_fault(now, "odometry jumped, and the fence with it", faults, grave=True)
 
     def on_gate(self, now_ns: int) -> None:
-        self._advance(now_ns)
-        self._gate_seen = self._now
+        self._perception.gate_seen = self._advance(now_ns)
 
     def on_picture_health(self, health: PictureHealth) -> None:
         self._perception.health = health
 
     def on_battery(self, charge: float) -> None:
         """From 0 to 1. NaN or a negative number means unknown, and the last known charge stands."""
+        airframe, faults = self._airframe, self.limits.faults
         if charge >= 0:
-            runs_out = charge < self.limits.faults.battery_empty <= self._charge
-            self._charge = charge
-            if runs_out and self.mode is Mode.IDLE and self._airframe is AirframeState.FLYING:
-                self._enter(Mode.LANDING, "the battery is empty")
+            was_empty, airframe.charge = airframe.is_empty(faults), charge
+            unattended = self.mode is Mode.IDLE and airframe.state is AirframeState.FLYING
+            if unattended and airframe.is_empty(faults) and not was_empty:  # once, so that `stop` still wins
+                self._supervisor.enter(Mode.LANDING, _EMPTY)
 
     def on_airframe_state(self, state: AirframeState) -> None:
-        before, self._airframe = self._airframe, state
-        if state is not before and state in _AIRFRAME_TAKES_OVER:
-            mode, reason = _AIRFRAME_TAKES_OVER[state]
-            if mode is not self.mode or mode is Mode.IDLE:  # a landing keeps its first reason
-                self._enter(mode, reason)
-        elif state is AirframeState.FLYING and before is AirframeState.TAKING_OFF and self.mode is Mode.IDLE:
-            self._enter(Mode.IDLE, "airborne, and not engaged yet")
+        was_busy, self._airframe.state = self._airframe.busy(), state
+        busy = self._airframe.busy()
+        if busy == was_busy or (self.mode is Mode.LANDING and self._airframe.is_landing()):
+            return
+        if busy:
+            self._supervisor.enter(*busy)
+        elif (self.mode, self._supervisor.reason) == was_busy:
+            self._supervisor.enter(Mode.IDLE, "not engaged yet")
 
     def engage(self, now_ns: int) -> Reply:
-        self._advance(now_ns)
-        if refusal := self._why_not_engage():
+        if refusal := self.why_not_engage(now_ns):
             return Reply(False, refusal)
-        self._gate_seen = self._now
-        self._enter(Mode.FLYING, "engaged")
-        self._begin_sending()
+        self._perception.gate_seen, self._boundary = self._time.now, ""
+        self._supervisor.enter(Mode.FLYING, "engaged")
+        self._begin(self._time.now)
         return Reply(True, self.state)
 
     def disengage(self, now_ns: int) -> Reply:
         """Takes the policy out, and leaves a pilot or a landing alone."""
-        self._advance(now_ns)
-        self._disengage("disengaged")
-        return Reply(True, self.state)
+        return (
+            self._order(now_ns, Mode.IDLE, "disengaged") if self._supervisor.is_engaged() else Reply(True, self.state)
+        )
 
     def stop(self, now_ns: int) -> Reply:
         return self._order(now_ns, Mode.IDLE, "stopped")
 
     def land(self, now_ns: int) -> Reply:
-        if self._airframe in (AirframeState.LANDED, AirframeState.EMERGENCY, AirframeState.OVERRIDDEN):
-            return self._order(now_ns, *_AIRFRAME_TAKES_OVER[self._airframe])._replace(
-                accepted=self._airframe is AirframeState.LANDED
-            )
+        busy = self._airframe.busy()
+        if busy and self._airframe.state not in (AirframeState.TAKING_OFF, AirframeState.LANDING):
+            return Reply(self._airframe.state is AirframeState.LANDED, busy[1])
         return self._order(now_ns, Mode.LANDING, "asked to land")
+
+    def why_not_engage(self, now_ns: int) -> str:
+        """Empty if `engage` would be accepted."""
+        now = self._advance(now_ns)
+        if busy := self._airframe.busy():
+            return busy[1]
+        if self.mode is Mode.LANDING:
+            return "the drone is landing; stop first"
+        if self._pilot.is_steering(now, self.limits.sticks):
+            return "the pilot is steering"
+        if not self._pilot.allows_the_policy(now, self.limits.sticks):
+            return "the dead-man button is not held"
+        return self._fault(now)
 
     def why_not_take_off(self) -> str:
         """Empty if the airframe may be asked to."""
-        if self.mode is Mode.LANDING:
+        if self._is_landing():
             return "the drone is landing"
-        if self._supervisor.is_engaged():
-            return "the policy is engaged"
-        return self._airframe_fault()
+        return "the policy is engaged" if self._supervisor.is_engaged() else self._airframe.fault(self.limits.faults)
 
-    def _advance(self, now_ns: int) -> None:
-        if self._origin_ns is None:
-            self._origin_ns = now_ns
-        if now_ns - self._origin_ns < self._elapsed_ns:
-            self._origin_ns = now_ns - self._elapsed_ns
+    def _advance(self, now_ns: int) -> float:
+        if not self._time.advance(now_ns):
             self._odometry, self._perception.stream = OdometryWatch(), Stream()
-            self._disengage("the clock ran backwards")
-        self._elapsed_ns = now_ns - self._origin_ns
-        self._now = self._elapsed_ns / SECOND
-        if self._pilot_must_let_go:
-            self._pilot_must_let_go = self._pilot.is_steering(self._now, self.limits.sticks)
-
-    def _enter(self, mode: Mode, reason: str) -> None:
-        self._supervisor.enter(mode, reason)
-        self._boundary = ""
-
-    def _disengage(self, reason: str) -> None:
-        if self._supervisor.is_engaged():
-            self._enter(Mode.IDLE, reason)
+            self._supervisor.on_fault(self._time.now, "the clock ran backwards", self.limits.faults, grave=True)
+        return self._time.now
 
     def _order(self, now_ns: int, mode: Mode, reason: str) -> Reply:
-        self._advance(now_ns)
-        # Or a stuck stick would undo the order with its next message.
-        self._pilot_must_let_go = self._pilot.is_steering(self._now, self.limits.sticks)
-        self._enter(mode, reason)
+        self._pilot.overrule(self._advance(now_ns), self.limits.sticks)
+        self._supervisor.enter(mode, reason)
         return Reply(True, self.state)
 
-    def _take_over(self, wanted: bool) -> Command | None:
-        if not wanted or self._pilot_must_let_go:
-            return None
-        self._enter(Mode.MANUAL, "the pilot has taken over")
-        return self._step()
+    def _take_over(self, now: float) -> Command | None:
+        self._supervisor.enter(Mode.MANUAL, "the pilot has taken over")
+        return self._step(now)
 
-    def _why_not_engage(self) -> str:
-        if self._airframe in _AIRFRAME_TAKES_OVER:
-            return _AIRFRAME_TAKES_OVER[self._airframe][1]
-        if self.mode is Mode.LANDING:
-            return "the drone is landing; stop first"
-        if self._pilot.is_steering(self._now, self.limits.sticks):
-            return "the pilot is steering"
-        if not self._pilot.allows_the_policy(self._now, self.limits.sticks):
-            return "the dead-man button is not held"
-        return self._fault()
-
-    def _airframe_fault(self) -> str:
-        if self._airframe is AirframeState.DISCONNECTED:
-            return _LINK_LOST
-        return "the battery is low" if self._charge < self.limits.faults.battery_low else ""
-
-    def _fault(self) -> str:
-        faults = self.limits.faults
+    def _fault(self, now: float) -> str:
         return (
-            self._airframe_fault()
-            or self._perception.fault(self._now, self._odometry.moving_for, faults)
-            or self._odometry.fault(self._now, faults)
+            self._airframe.fault(self.limits.faults)
+            or self._perception.fault(now, self._odometry.moving_for, self.limits)
+            or self._odometry.fault(now, self.limits.faults)
         )
 
-    def _supervise(self) -> None:
-        if not self._supervisor.is_engaged():
+    def _supervise(self, now: float) -> None:
+        supervisor, faults = self._supervisor, self.limits.faults
+        if not supervisor.is_engaged():
             return
-        faults = self.limits.faults
-        if self._charge < faults.battery_empty:
-            self._enter(Mode.LANDING, "the battery is empty")
-        elif not self._pilot.allows_the_policy(self._now, self.limits.sticks):
-            self._enter(Mode.IDLE, "the dead-man button was released")
+        if self._airframe.is_empty(faults):
+            supervisor.enter(Mode.LANDING, _EMPTY)
+        elif not self._pilot.allows_the_policy(now, self.limits.sticks):
+            supervisor.enter(Mode.IDLE, "the dead-man button was released")
+        elif fault := self._fault(now) or self._perception.gate_fault(now, faults):
+            supervisor.on_fault(now, fault, faults)
         else:
-            lost = self._expects_gates and self._now - self._gate_seen > faults.gate_timeout
-            self._supervisor.watch(self._now, self._fault() or ("no gate is in sight" if lost else ""), faults)
-
-    def _begin_sending(self) -> None:
-        if not self._sending:
-            self._sending, self._stepped = True, self._now
-            measured = self._odometry.velocity(self._now, self.limits.faults)
-            self._smoother.start(measured._replace(vz=min(measured.vz, 0.0)) if self._is_landing() else measured)
-            self._fence.record(self._now, 0.0, self._smoother.output)
+            supervisor.on_no_fault(now)
 
     def _is_landing(self) -> bool:
-        return self.mode is Mode.LANDING or self._airframe is AirframeState.LANDING
+        return self.mode is Mode.LANDING or self._airframe.is_landing()
 
-    def _step(self) -> Command | None:
-        smoother = self._smoother
-        ours = self.mode is not Mode.IDLE and self._airframe is not AirframeState.OVERRIDDEN
-        if ours and (self.mode is not Mode.LANDING or self.wants_airframe_to_land):
-            self._begin_sending()
-        elif not self._sending:
-            return None
-        else:
-            ours = False
-        dt, self._stepped = self._now - self._stepped, self._now
-        if dt > 0:
-            smoother.step(self._target(dt) if ours else HOVER, dt)
-            self._fence.record(self._now, dt, smoother.output)
-            if self.mode is not Mode.FLYING:
-                smoother.forget_aim()
-        self._sending = ours or not smoother.is_still()
-        return smoother.output
+    def _without_climb_if_landing(self, command: Command) -> Command:
+        return command._replace(vz=min(command.vz, 0.0)) if self._is_landing() else command
 
-    def _target(self, dt: float) -> Command:
-        smoother, fix, self._boundary = self._smoother, self._odometry.fix, ""
+    def _begin(self, now: float) -> None:
+        if not self._output.sending:
+            self._output.begin(now, self._without_climb_if_landing(self._odometry.velocity(now, self.limits.faults)))
+            self._aloft_at = now
+
+    def _step(self, now: float) -> Command | None:
+        output, fix = self._output, self._odometry.fix
+        if not (self.mode is Mode.LANDING and fix and fix.is_at_ground_height()):
+            self._aloft_at = now
         if self.mode is Mode.FLYING:
             assert fix is not None  # or there would be a fault
-            target, self._boundary = self._fence.restrain(
-                smoother.calm(smoother.fit(self._perception.command), dt), fix
-            )
-            return target
-        if self.mode is Mode.MANUAL:
-            wanted = self._pilot.command(self._now, self.limits.sticks)
-            return smoother.fit(wanted._replace(vz=min(wanted.vz, 0.0)) if self._is_landing() else wanted)
+            self._boundary = output.follow_policy(now, self._perception.command, fix)
+        elif (wanted := self._wanted(now)) is not None:
+            self._begin(now)
+            output.follow(now, wanted)
+            if self._airframe.state is None and now - self._aloft_at >= TOUCHDOWN_S:
+                self._supervisor.enter(Mode.IDLE, "landed")
+        elif output.sending:
+            output.wind_down(now)
+        else:
+            return None
+        return output.smoother.output
+
+    def _wanted(self, now: float) -> Command | None:
+        """While the policy is not flying. None when the drone is not ours to command."""
         if self.mode is Mode.HOLDING:
             return HOVER
-        self._low_for = self._low_for + dt if fix and fix.z < TOUCHDOWN_M else 0.0
-        if self._low_for > TOUCHDOWN_S and self._airframe is None:
-            self._enter(Mode.IDLE, "landed")
-        return smoother.fit(Command(vz=-self.limits.faults.landing_speed))
+        if self.mode is Mode.MANUAL and self._airframe.state is not AirframeState.OVERRIDDEN:
+            return self._without_climb_if_landing(self._pilot.command(now, self.limits.sticks))
+        return Command(vz=-self.limits.faults.landing_speed) if self.wants_airframe_to_land else None

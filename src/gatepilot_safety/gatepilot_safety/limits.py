@@ -70,7 +70,7 @@ class Faults(Parameters):
     frame_timeout: float = _seconds(0.16, "Longest wait for the command from a new frame, s.")
     odometry_timeout: float = _seconds(1.0, "Longest wait for new odometry, s.")
     max_delay: float = Field(0.5, ge=0.01, le=5, description="Greatest age of a frame or odometry on arrival, s.")
-    odometry_jump: float = _rate(0.75, "Greatest move that the measured velocity does not explain, m.")
+    odometry_jump: float = _rate(0.5, "Greatest move that the measured velocity does not explain, m.")
     gate_timeout: float = _seconds(10.0, "Longest flight with no gate seen, s.")
     battery_low: float = Field(0.2, ge=0, le=1, description="Charge below which the drone holds.")
     battery_empty: float = Field(0.1, ge=0, le=1, description="Charge below which it lands at once.")

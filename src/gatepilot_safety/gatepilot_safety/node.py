@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.client import Client
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -14,19 +16,20 @@ from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from gatepilot_core.airframe import AirframeState
-from gatepilot_core.clock import SECOND, stamp_of
+from gatepilot_core.clock import stamp_of
 from gatepilot_core.picture_health import PictureHealth
 from gatepilot_core.ros import qos
 from gatepilot_core.ros.diagnostics import Report, publish_diagnostics
 from gatepilot_core.ros.messages import command_message
 from gatepilot_core.ros.parameters import declare
-from gatepilot_core.state import Command, DroneState
+from gatepilot_core.state import HOVER, Command, DroneState
 from gatepilot_safety.filter import TICK_S, Reply, SafetyFilter
 from gatepilot_safety.limits import Limits
 from gatepilot_safety.supervisor import Mode
+from gatepilot_safety.timeline import SimClock
 
 LAND_RETRY_S = 1.0
-OVERTAKE_NS = SECOND // 4  # how far a message may run ahead of the /clock message of its own step
+AIRFRAME_WAIT_S = 2.0
 
 
 class SafetyNode(Node):
@@ -34,10 +37,9 @@ class SafetyNode(Node):
         super().__init__("safety", **options)
         self.filter = SafetyFilter(limits, expects_gates=expects_gates)
         self.filter.set_limits(declare(self, limits, self.filter.set_limits))
-        self._sim_time = bool(self.get_parameter("use_sim_time").value)
-        self._clock_ns = self._latest_ns = 0
-        self._state = ""
-        self._sent = 0
+        self._sim_clock = SimClock() if self.get_parameter("use_sim_time").value else None
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._state, self._last, self._sent = "", HOVER, 0
         self._land_asked = -LAND_RETRY_S
         self._commands = self.create_publisher(TwistStamped, "cmd_vel", qos.STREAM)
         self._states = self.create_publisher(String, "safety/state", qos.LATCHED)
@@ -47,11 +49,10 @@ class SafetyNode(Node):
         self.create_service(SetBool, "engage", self._on_engage)
         self.create_service(Trigger, "stop", lambda _, response: self._answer(response, self.filter.stop(self._now())))
         self.create_service(Trigger, "land", lambda _, response: self._answer(response, self.filter.land(self._now())))
-        self.create_service(Trigger, "takeoff", self._on_takeoff)
+        # In a group of its own, so that everything else runs while it waits for the airframe.
+        self.create_service(Trigger, "takeoff", self._on_takeoff, callback_group=ReentrantCallbackGroup())
         # A timer on the wall clock would stall when that is set back.
-        self.create_timer(
-            TICK_S, self._on_tick, clock=None if self._sim_time else Clock(clock_type=ClockType.STEADY_TIME)
-        )
+        self.create_timer(TICK_S, self._on_tick, clock=None if self._sim_clock else self._steady)
         publish_diagnostics(self, self._report)
         self._publish(None)
 
@@ -74,19 +75,16 @@ class SafetyNode(Node):
 
     def _now(self, stamp_ns: int = 0) -> int:
         """The filter's time: /clock, or else the steady clock, which nobody can step."""
-        if not self._sim_time:
-            now = time.monotonic_ns()
-            self.filter.clock_offset_ns = time.time_ns() - now
-            return now
-        before, self._clock_ns = self._clock_ns, self.get_clock().now().nanoseconds
-        self._latest_ns = self._clock_ns if self._clock_ns < before else max(self._latest_ns, self._clock_ns)
-        if self._latest_ns < stamp_ns <= self._clock_ns + OVERTAKE_NS:
-            self._latest_ns = stamp_ns
-        return self._latest_ns
+        if self._sim_clock:
+            return self._sim_clock.read(self.get_clock().now().nanoseconds, stamp_ns)
+        now = time.monotonic_ns()
+        self.filter.clock_offset_ns = time.time_ns() - now
+        return now
 
     def _on_policy(self, message: TwistStamped) -> None:
         stamp_ns = stamp_of(message)
-        self._publish(self.filter.on_policy(self._now(stamp_ns), stamp_ns, Command.from_twist(message.twist)), stamp_ns)
+        answer = self.filter.on_policy(self._now(stamp_ns), stamp_ns, Command.from_twist(message.twist))
+        self._publish(answer, message.header.stamp)
 
     def _on_tick(self) -> None:
         self._publish(self.filter.tick(self._now()))
@@ -114,41 +112,58 @@ class SafetyNode(Node):
         now = self._now()
         if not request.data:
             return self._answer(response, self.filter.disengage(now))
-        if self._sim_time and self._clock_ns == 0:  # with no time passing, nothing could ever go stale
+        if self._sim_clock and self.get_clock().now().nanoseconds == 0:  # nothing could ever go stale
             return self._answer(response, Reply(False, "use_sim_time is set, but /clock has not started"))
         return self._answer(response, self.filter.engage(now))
 
-    def _on_takeoff(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        refusal = self.filter.why_not_take_off()
-        if not refusal and not self._ask(self._airframe_takeoff):
-            refusal = "nothing serves airframe/takeoff"
-        return self._answer(response, Reply(not refusal, refusal or "the airframe was asked to take off"))
+    async def _on_takeoff(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        if refusal := self.filter.why_not_take_off():
+            return self._answer(response, Reply(False, refusal))
+        return self._answer(response, await self._ask(self._airframe_takeoff))
 
-    def _ask(self, service: Client) -> bool:
-        def heard(reply: Any) -> None:
-            if not reply.result().success:
-                self.get_logger().warning(f"{service.srv_name} was refused: {reply.result().message}")
+    async def _ask(self, service: Client) -> Reply:
+        if not service.service_is_ready():
+            return Reply(False, f"nothing serves {service.srv_name}")
+        call = service.call_async(Trigger.Request())
 
-        if ready := service.service_is_ready():
-            service.call_async(Trigger.Request()).add_done_callback(heard)
-        return bool(ready)
+        def give_up() -> None:
+            if not call.done():
+                service.remove_pending_request(call)
+                call.set_result(Trigger.Response(success=False, message=f"{service.srv_name} did not answer"))
+
+        timer = self.create_timer(AIRFRAME_WAIT_S, give_up, clock=self._steady)
+        answer = await call
+        self.destroy_timer(timer)
+        return Reply(answer.success, answer.message)
 
     def _answer(self, response: Any, reply: Reply) -> Any:
         response.success, response.message = reply
         self._publish(None)
         return response
 
-    def _publish(self, command: Command | None, stamp_ns: int | None = None) -> None:
+    def _publish(self, command: Command | None, stamp: Time | None = None) -> None:
         if command is not None:
-            stamp_ns = self.get_clock().now().nanoseconds if stamp_ns is None else stamp_ns
-            self._commands.publish(command_message(stamp_ns, command))
-            self._sent += 1
+            message = command_message(0, command)
+            message.header.stamp = stamp or self.get_clock().now().to_msg()
+            self._commands.publish(message)
+            self._last, self._sent = command, self._sent + 1
         if (state := self.filter.state) != self._state:
             self._state = state
             self._states.publish(String(data=state))
         if self.filter.wants_airframe_to_land and time.monotonic() - self._land_asked >= LAND_RETRY_S:
+            self._ask_to_land()
+
+    def _ask_to_land(self) -> None:
+        """The filter descends by `cmd_vel` until the airframe says that it is landing, so no answer is needed."""
+        if self._airframe_land.service_is_ready():
             self._land_asked = time.monotonic()
-            self._ask(self._airframe_land)
+            self._airframe_land.remove_pending_request(self._airframe_land.call_async(Trigger.Request()))
 
     def _report(self) -> Report:
-        return Report(self._state, {"commands sent": self._sent}, healthy=self.filter.mode is not Mode.HOLDING)
+        values = {"commands sent": self._sent, "ready to engage": self.filter.why_not_engage(self._now()) or "yes"}
+        return Report(self._state, values, healthy=self.filter.mode is not Mode.HOLDING)
+
+    def destroy_node(self) -> None:
+        if self._last != HOVER and self.context.ok():  # there is no time left to brake in
+            self._publish(HOVER)
+        super().destroy_node()

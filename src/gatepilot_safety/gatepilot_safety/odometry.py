@@ -9,7 +9,10 @@ from gatepilot_safety.stream import Stream
 
 ABSURD = 1e8  # no position or velocity is this large, and its square is still finite
 UNSEEN_ACCELERATION = 10.0  # m/s², which may have acted between two messages
+STAMP_ERROR_S = 0.1  # how wrong the time between two messages may be
 MOVING = 0.3  # m/s and rad/s, well above the odometry's noise
+COMMANDED = 0.1  # m/s and rad/s, enough to move the picture
+GROUND_M = 0.15
 
 
 class Fix(NamedTuple):
@@ -24,6 +27,9 @@ class Fix(NamedTuple):
     vz: float
     yaw: float
 
+    def is_at_ground_height(self) -> bool:
+        return self.z < GROUND_M
+
 
 class OdometryWatch:
     def __init__(self) -> None:
@@ -34,7 +40,7 @@ class OdometryWatch:
         self._stream = Stream()
         self._finite = True
 
-    def update(self, now: float, clock_ns: int, state: DroneState, faults: Faults) -> Fix | None:
+    def update(self, now: float, clock_ns: int, state: DroneState, sent: Command, faults: Faults) -> Fix | None:
         """The new fix, or None for a message that cannot be used."""
         values = (*state.position.tolist(), *state.velocity.tolist(), state.attitude.yaw)
         self._finite = math.hypot(*values, state.yaw_rate) < ABSURD
@@ -48,8 +54,9 @@ class OdometryWatch:
             fix.y - before.y - (fix.vy + before.vy) * dt / 2,
             fix.z - before.z - (fix.vz + before.vz) * dt / 2,
         )
-        self.jumped = unexplained > faults.odometry_jump + UNSEEN_ACCELERATION * dt * dt / 4
-        moving = math.hypot(fix.vx, fix.vy, fix.vz, state.yaw_rate) > MOVING
+        speed = math.hypot(fix.vx, fix.vy, fix.vz)
+        self.jumped = unexplained > faults.odometry_jump + speed * STAMP_ERROR_S + UNSEEN_ACCELERATION * dt * dt / 4
+        moving = math.hypot(speed, state.yaw_rate) > MOVING or math.hypot(*sent) > COMMANDED
         self.moving_for = self.moving_for + dt if moving else 0.0
         return fix
 
@@ -59,7 +66,7 @@ class OdometryWatch:
         if now - self._stream.heard <= faults.odometry_timeout:
             return ""
         if self._stream.delay > faults.max_delay:
-            return "odometry arrives late, by its stamps"
+            return "odometry arrives late, or its clock is behind ours"
         return "odometry is stale" if self.fix else "no odometry yet"
 
     def velocity(self, now: float, faults: Faults) -> Command:

@@ -23,6 +23,7 @@ class Smoother:
         self._limits = limits
         for axis, axis_limits in zip(self._axes, limits.axes(), strict=True):
             axis.limits = axis_limits
+        self._aim = self.fit(self._aim)
 
     def start(self, measured: Command) -> None:
         self.output = self._aim = self.fit(measured)
@@ -51,7 +52,8 @@ class Smoother:
         """A low-pass filter whose time constant shrinks as the change grows: jitter is slowed and manoeuvres pass."""
         smoothing, aim = self._limits.smoothing, self._aim
         size = math.dist(command, aim) / smoothing.jitter
-        blend = dt / (dt + smoothing.time / (1 + size * size))
+        lag = smoothing.time / (1 + size * size)
+        blend = dt / (dt + lag) if lag else 1.0
         if smoothing.keep_direction:
             for new, old, axis in zip(command, aim, self._axes, strict=True):
                 if new != old:
@@ -62,7 +64,7 @@ class Smoother:
 
     def forget_aim(self) -> None:
         """The next `calm` goes on from the output."""
-        self._aim = self.output
+        self._aim = self.fit(self.output)
 
     def step(self, target: Command, dt: float) -> None:
         """`target` must be inside the limits already."""

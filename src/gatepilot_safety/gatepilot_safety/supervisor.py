@@ -16,10 +16,12 @@ class Mode(StrEnum):
 
 
 class Supervisor:
+    _began: float
+    _last_seen: float
+    _needs_engaging: bool
+
     def __init__(self) -> None:
         self.enter(Mode.IDLE, "not engaged yet")
-        self._fault = ""
-        self._began = self._last_seen = 0.0
 
     def enter(self, mode: Mode, reason: str) -> None:
         self.mode, self.reason = mode, reason
@@ -27,21 +29,22 @@ class Supervisor:
     def is_engaged(self) -> bool:
         return self.mode in (Mode.FLYING, Mode.HOLDING)
 
-    def watch(self, now: float, fault: str, faults: Faults) -> None:
-        """While engaged: a short fault resumes by itself, a long one disengages, and a longer one lands."""
-        if fault:
-            if self.mode is Mode.FLYING:
-                self._began = now
-            self._fault, self._last_seen = fault, now
-        elif self.mode is Mode.FLYING:
+    def on_fault(self, now: float, fault: str, faults: Faults, *, grave: bool = False) -> None:
+        """A short fault resumes by itself. A long or grave one needs engaging again, and a longer one lands."""
+        if not self.is_engaged():
             return
-        lasted = self._last_seen - self._began
-        settled = now - self._last_seen >= SETTLE_S
-        if lasted >= faults.land_after:
-            self.enter(Mode.LANDING, self._fault)
-        elif lasted >= faults.resume_within:
-            self.enter(Mode.IDLE if settled else Mode.HOLDING, f"{self._fault}; engage again to fly on")
-        elif settled:
-            self.enter(Mode.FLYING, "resumed")
+        if self.mode is Mode.FLYING:
+            self._began, self._needs_engaging = now, False
+        self._last_seen = now
+        self._needs_engaging |= grave or now - self._began >= faults.resume_within
+        if now - self._began >= faults.land_after:
+            self.enter(Mode.LANDING, fault)
         else:
-            self.enter(Mode.HOLDING, self._fault)
+            self.enter(Mode.HOLDING, f"{fault}; engage again to fly on" if self._needs_engaging else fault)
+
+    def on_no_fault(self, now: float) -> None:
+        if self.mode is Mode.HOLDING and now - self._last_seen >= SETTLE_S:
+            if self._needs_engaging:
+                self.enter(Mode.IDLE, self.reason)
+            else:
+                self.enter(Mode.FLYING, "resumed")

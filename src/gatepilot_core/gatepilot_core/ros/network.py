@@ -13,13 +13,15 @@ BUFFER_BYTES = 32 << 20  # Fast DDS's own shared-memory segment, of 512 kB, is s
 ROOMY_SOCKET_BYTES = 2 << 20
 
 _PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_NEWER_PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"  # from Fast DDS 3 on
 # Each could add a transport or a peer beside those of the profile, or set the profile aside.
 _OPENINGS = (
     _PROFILE,
-    "FASTDDS_DEFAULT_PROFILES_FILE",
+    _NEWER_PROFILE,
     "FASTDDS_BUILTIN_TRANSPORTS",
     "FASTDDS_ENVIRONMENT_FILE",
     "RMW_FASTRTPS_USE_QOS_FROM_XML",
+    "ROS2_EASY_MODE",
     "ROS_DISCOVERY_SERVER",
     "ROS_STATIC_PEERS",
     "ROS_SUPER_CLIENT",
@@ -51,9 +53,10 @@ def configure_network() -> None:
     # LOCALHOST would not close it: that listens on every interface, and answers a peer that names this machine.
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT" if choice == "closed" else "SUBNET"
     folder = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser().absolute() / "gatepilot"
-    given = os.environ.get(_PROFILE)
+    given = os.environ.get(_PROFILE) or os.environ.get(_NEWER_PROFILE)
     if not given or Path(given).parent == folder:  # when open, the user's own profile stands
-        os.environ[_PROFILE] = str(_save(_profile(choice == "closed", _largest_socket_buffer()), folder))
+        path = _save(_profile(choice == "closed", _largest_socket_buffer()), folder)
+        os.environ[_PROFILE] = os.environ[_NEWER_PROFILE] = str(path)
 
 
 def _save(profile: str, folder: Path) -> Path:

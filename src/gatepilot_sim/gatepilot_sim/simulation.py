@@ -12,7 +12,7 @@ from gatepilot_core.airframe import AirframeState
 from gatepilot_core.camera import Calibration
 from gatepilot_core.parameters import Parameters
 from gatepilot_core.state import HOVER, Command, DroneState
-from gatepilot_sim.course import make_course
+from gatepilot_sim.course import Course, make_course
 from gatepilot_sim.drone import Dynamics, Quadrotor
 from gatepilot_sim.render.scene import LOOKS, Look, Scene
 from gatepilot_sim.score import DRONE_RADIUS, Score
@@ -39,13 +39,16 @@ class SimSettings(Parameters):
     look: Look = LOOKS["field"]
     dynamics: Dynamics = Dynamics()
 
+    def make_course(self) -> Course:
+        course = make_course(self.course, np.random.default_rng([self.seed, 1]), self.noise)
+        return course.changed({"laps": self.laps or course.laps})
+
 
 class Simulation:
     def __init__(self, settings: SimSettings) -> None:
-        layout, looks, self._rng = np.random.default_rng(settings.seed).spawn(3)
+        looks, self._rng = np.random.default_rng(settings.seed).spawn(2)
         self.settings = settings
-        course = make_course(settings.course, layout, settings.noise)
-        self.course = course.changed({"laps": settings.laps or course.laps})
+        self.course = course = settings.make_course()
         self.scene = Scene(looks, settings.look, course.poses(), course.opening)
         self.score = Score(self.course, self.scene.style.bar)
         self.drone = Quadrotor(settings.dynamics, (0, 0, course.start_height if settings.airborne else 0))

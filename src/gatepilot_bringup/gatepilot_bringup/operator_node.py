@@ -1,0 +1,60 @@
+"""What an operator does, as a node: it calls the safety node's services and follows its state."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from std_msgs.msg import String
+from std_srvs.srv import SetBool, Trigger
+
+from gatepilot_core.errors import GatepilotError
+from gatepilot_core.ros import qos
+
+RETRY_S = 0.2
+
+
+class Operator(Node):
+    def __init__(self, check: Callable[[], None] = lambda: None, **options: Any) -> None:
+        """`check` is called while waiting, and may raise to end the wait."""
+        super().__init__("operator", **options)
+        self.latest: dict[str, str] = {}
+        self._check = check
+        self._spinner = SingleThreadedExecutor(context=options.get("context") or rclpy.get_default_context())
+        self._spinner.add_node(self)
+        self._services_by_name = {name: self.create_client(Trigger, name) for name in ("takeoff", "land", "stop")}
+        self._services_by_name["engage"] = self.create_client(SetBool, "engage")
+        for topic in ("safety/state", "airframe/state", "sim/score"):
+            self.create_subscription(
+                String, topic, lambda text, topic=topic: self.latest.update({topic: text.data}), qos.LATCHED
+            )
+
+    def wait(self, done: Callable[[], object], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not done() and time.monotonic() < deadline:
+            self._spinner.spin_once(0.05)
+            self._check()
+        return bool(done())
+
+    def order(self, name: str, seconds: float) -> None:
+        """Asks until the order is accepted, since inputs take a moment to come alive."""
+        client, deadline, refusal = self._services_by_name[name], time.monotonic() + seconds, "nothing answered"
+        while self.wait(client.service_is_ready, deadline - time.monotonic()) and time.monotonic() < deadline:
+            future = client.call_async(SetBool.Request(data=True) if name == "engage" else Trigger.Request())
+            if self.wait(future.done, 2.0) and (reply := future.result()):
+                if reply.success:
+                    return
+                refusal = reply.message
+            self.wait(lambda: False, RETRY_S)
+        raise GatepilotError(f"{name} was refused: {refusal}")
+
+    def fly(self, seconds: float) -> None:
+        """Takes off and engages."""
+        self.wait(lambda: self.latest.get("airframe/state") in ("landed", "flying"), seconds)
+        for _ in range(3):  # the safety node may ask before it has found the airframe's service
+            if self.latest.get("airframe/state") == "landed":
+                self.order("takeoff", seconds)
+                self.wait(lambda: self.latest["airframe/state"] != "landed", 2.0)
+        self.order("engage", seconds)

@@ -1,0 +1,66 @@
+"""The flags that several verbs share."""
+
+import argparse
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from gatepilot_bringup.profiles import DEFAULT_MODEL
+from gatepilot_core.errors import GatepilotError
+
+if TYPE_CHECKING:
+    from gatepilot_sim.simulation import SimSettings
+
+
+def add_model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="racer, cmvae, lenet or a file (default: %(default)s)")
+
+
+def add_limits_option(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("--limits", default=default, help="cautious, race or a file (default: %(default)s)")
+
+
+def add_set_option(parser: argparse.ArgumentParser, examples: str) -> None:
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help=f"change one parameter, as in {examples}"
+    )
+
+
+def add_sim_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the simulator")
+    group.add_argument("--course", help="circle (default), circle_left, s_shape, winding, single or a YAML file")
+    group.add_argument("--noise", type=float, metavar="METRES", help="how far gates are moved at random (default: 0)")
+    group.add_argument("--laps", type=int, help="default: 3 for a circle")
+    group.add_argument("--look", choices=["field", "hall", "any"], help="default: field, which has red gates")
+    group.add_argument("--seed", type=int, help="default: 0")
+    add_set_option(group, "fov_deg=77 or dynamics.delay_s=0.2")  # type: ignore[arg-type]
+
+
+def sim_settings(args: argparse.Namespace, **defaults: Any) -> "SimSettings":
+    from gatepilot_sim.render.scene import LOOKS
+    from gatepilot_sim.simulation import SimSettings
+
+    given = {name: value for name in ("course", "noise", "laps", "seed") if (value := getattr(args, name)) is not None}
+    look = {"look": LOOKS[args.look].model_dump()} if args.look else {}
+    return SimSettings().changed(defaults | given | look | assignments(args.set), "options")
+
+
+def assignments(texts: Iterable[str]) -> dict[str, Any]:
+    """Values are read as YAML, as they would be in a file."""
+    import yaml
+
+    changes = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        try:
+            changes[name.removesuffix(":")] = yaml.safe_load(value)  # ROS users write name:=value
+        except yaml.YAMLError:
+            equals = ""
+        if not equals:
+            raise GatepilotError(f"'{text}' should be NAME=VALUE")
+    return changes
+
+
+def count(text: str) -> int:
+    if not 1 <= int(text) <= 1_000_000:
+        raise argparse.ArgumentTypeError(f"should be from 1 to 1000000, not {text}")
+    return int(text)

@@ -1,0 +1,1 @@
+"""The running stack: its settings, its processes, and the nodes in each."""

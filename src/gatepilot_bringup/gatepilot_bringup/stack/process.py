@@ -1,0 +1,66 @@
+"""One process of the stack: `ROLE SETTINGS_JSON [--ros-args ...]`. The command line and the launch files start it."""
+
+import ctypes
+import gc
+import json
+import os
+import signal
+import sys
+import threading
+from contextlib import ExitStack
+
+from gatepilot_core.errors import GatepilotError
+
+REFUSED = 2  # the exit status of a process that could not start
+STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_PR_SET_PDEATHSIG, _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = 1, -1, -3
+
+
+def main() -> int:
+    # Blocked before any thread starts, they reach only the thread that waits for them, and interrupt no callback.
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    libc = ctypes.CDLL(None)
+    libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)  # never outlive whatever started it
+    # Or glibc would hand each frame's memory back to the kernel, and fault it in again for the next.
+    libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+    role, settings, *ros_arguments = sys.argv[1:]
+    with ExitStack() as clean_up:
+        try:
+            _run(role, settings, ros_arguments, clean_up)
+        except GatepilotError as error:
+            print(f"gatepilot: {error}", file=sys.stderr)
+            return REFUSED
+    return 0
+
+
+def _run(role: str, settings_json: str, ros_arguments: list[str], clean_up: ExitStack) -> None:
+    import cv2
+    from rclpy.executors import SingleThreadedExecutor
+
+    from gatepilot_bringup.stack.roles import ROLES, node_options
+    from gatepilot_bringup.stack.settings import StackSettings
+    from gatepilot_core.ros.context import ros_context
+
+    cv2.setNumThreads(1)
+    settings = StackSettings.parse(json.loads(settings_json))
+    clean_up.enter_context(ros_context(ros_arguments))
+    executor, stopping = SingleThreadedExecutor(), threading.Event()
+    for node in ROLES[role](settings, node_options(settings)):
+        clean_up.callback(node.destroy_node)
+        executor.add_node(node)
+
+    def wait_for_signal() -> None:
+        signal.sigwait(STOP_SIGNALS)
+        stopping.set()
+        executor.wake()
+
+    threading.Thread(target=wait_for_signal, daemon=True).start()
+    gc.freeze()  # a collection that walked every imported object would stall a frame
+    while not stopping.is_set():
+        executor.spin_once()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

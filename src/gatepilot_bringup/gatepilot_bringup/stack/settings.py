@@ -1,0 +1,54 @@
+"""Everything that a flight is started with. The command line and the launch files both resolve to this."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator
+
+from gatepilot_bridge.profile import Profile
+from gatepilot_bridge.wiring import check_profile
+from gatepilot_bringup.profiles import load_airframe, load_limits, model_path
+from gatepilot_core.parameters import Parameters
+from gatepilot_inference.model import Model
+from gatepilot_safety.limits import Limits
+from gatepilot_sim.simulation import SimSettings
+
+
+class StackSettings(Parameters):
+    airframe: Profile
+    address: str | None = None
+    model: Path
+    model_reports_gates: bool = True
+    limits: Limits
+    namespace: str = ""
+    sim_time: bool = False
+    record: Path | None = None
+    gate_opening: float = Field(1.2, ge=0.3, le=10, description="The side of the gates' square hole, in metres.")
+    sim: SimSettings = SimSettings()
+
+    @field_validator("namespace")
+    @classmethod
+    def _check_namespace(cls, namespace: str) -> str:
+        if not re.fullmatch(r"(/[A-Za-z_]\w*)*|/", f"/{namespace.strip('/')}", re.ASCII):
+            raise ValueError("should be words of letters, digits and underscores, none starting with a digit")
+        return namespace.strip("/")
+
+    @classmethod
+    def resolve(
+        cls, airframe: str, model: str, limits: str, changes: Mapping[str, Any] | None = None, **others: Any
+    ) -> Self:
+        """Opens every file, so that a bad one is refused before any process starts."""
+        files = {"airframe": load_airframe(airframe), "model": model_path(model), "limits": load_limits(limits)}
+        settings = cls.parse(files | others, "options").changed(changes or {}, "options")
+        check_profile(settings.airframe, settings.address, settings.namespace)
+        found: dict[str, Any] = {"model_reports_gates": Model(settings.model).card.reports_gates}
+        if settings.airframe.kind == "sim" and "gate_opening" not in (changes or {}):
+            found["gate_opening"] = settings.sim.make_course().opening
+        return settings.changed(found)
+
+    def roles(self) -> list[str]:
+        """One process each."""
+        optional = {"sim": self.airframe.kind == "sim", "recorder": self.record is not None}
+        return ["control", "perception", *(role for role, wanted in optional.items() if wanted)]

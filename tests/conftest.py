@@ -1,0 +1,21 @@
+import itertools
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_domains = itertools.count(os.getpid() * 7)
+
+
+@pytest.fixture
+def ros(monkeypatch):
+    """rclpy, started on loopback in a DDS domain of this test's own, which child processes inherit."""
+    from gatepilot_core.ros.context import ros_context
+
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + next(_domains) % 100))
+    monkeypatch.delenv("GATEPILOT_NETWORK", raising=False)
+    with ros_context():
+        yield

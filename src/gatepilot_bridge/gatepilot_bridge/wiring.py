@@ -1,10 +1,12 @@
 """What the command line and the launch files ask of a profile: a check, nodes and remappings."""
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gatepilot_bridge.profile import Profile
+from gatepilot_bridge.topics.settings import TOPIC_PATTERN
 from gatepilot_core.camera import Calibration
 from gatepilot_core.errors import GatepilotError
 from gatepilot_core.images import Picture
@@ -21,12 +23,18 @@ _OUR_NAMES = (
 )
 
 
+def check_namespace(namespace: str) -> None:
+    if namespace.strip("/") and not re.fullmatch(TOPIC_PATTERN, namespace.strip("/"), re.ASCII):
+        raise GatepilotError(f"a namespace is words of letters, digits and underscores, which {namespace!r} is not")
+
+
 def check_profile(profile: Profile, address: str | None, namespace: str = "") -> None:
     """Refuses whatever can be found wrong without opening a link."""
     if profile.kind in _ADDRESSES and not address:
         raise GatepilotError(f"the {profile.kind} airframe needs --address: {_ADDRESSES[profile.kind]}")
     if profile.kind not in _ADDRESSES and address:
         raise GatepilotError(f"--address has no use with an airframe of kind {profile.kind}")
+    check_namespace(namespace)
     profile.video.lens()
     source = profile.video.source
     if source and "://" not in source and not Path(source).exists():

@@ -18,7 +18,8 @@ def _matching(pattern: str, example: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Topic = Annotated[str, _matching(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", "a ROS name such as drone/cmd_vel")]
+TOPIC_PATTERN = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
+Topic = Annotated[str, _matching(TOPIC_PATTERN, "a ROS name such as drone/cmd_vel")]
 Type = Annotated[str, _matching(r"\w+/(msg/|srv/)?\w+", "a ROS type such as std_msgs/Empty")]
 
 

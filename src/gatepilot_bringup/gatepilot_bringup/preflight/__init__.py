@@ -1,0 +1,1 @@
+"""The check before a flight. It sends nothing that moves the drone."""

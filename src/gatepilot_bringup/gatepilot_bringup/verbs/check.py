@@ -1,0 +1,35 @@
+"""Check the link, camera, odometry, battery and model before a flight. The drone does not move."""
+
+import argparse
+import sys
+
+from gatepilot_bringup.options import add_limits_option, add_model_option
+from gatepilot_bringup.profiles import DEFAULT_LIMITS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--airframe", required=True, help="as for fly")
+    parser.add_argument("--address", help="the drone's IP address or serial port")
+    add_model_option(parser)
+    add_limits_option(parser, DEFAULT_LIMITS)
+    parser.add_argument("--namespace", default="", help="of every topic and service")
+    parser.add_argument("--sim-time", action="store_true", help="follow /clock")
+    parser.add_argument("--wait", type=int, default=10, metavar="SECONDS", help="before giving up (default: 10)")
+
+
+def run(args: argparse.Namespace) -> int:
+    from gatepilot_bridge.wiring import check_profile
+    from gatepilot_bringup.preflight.run import check_drone, check_model
+    from gatepilot_bringup.profiles import load_airframe, load_limits
+    from gatepilot_core.ros.context import ros_context
+
+    profile, limits = load_airframe(args.airframe), load_limits(args.limits)
+    check_profile(profile, args.address, args.namespace)
+    print(f"listening for up to {args.wait} s", file=sys.stderr)
+    with ros_context():
+        findings = check_drone(profile, args.address, limits.faults, args.namespace, args.sim_time, args.wait)
+    findings.append(check_model(args.model))
+    print(*findings, sep="\n")
+    failures = sum(not finding.passed for finding in findings)
+    print(f"not ready: {failures} of {len(findings)} checks failed" if failures else "ready to fly")
+    return int(failures > 0)

@@ -98,6 +98,11 @@ def received_out_of_order(entries):
     entries.sort(key=lambda entry: entry.time_ns)
 
 
+def with_odometry_falling_behind(entries):
+    for entry in on(ODOM, entries):
+        entry.time_ns += min(5 * (entry.time_ns - START), 3 * SECOND // 2)
+
+
 def written_topic_by_topic(entries):
     entries.sort(key=lambda entry: entry.topic)
     for number, entry in enumerate(entries):
@@ -135,6 +140,7 @@ ORDINARY = {
     "the odometry's clock days off": with_stamps((ODOM,), lambda _, old: old - DAYS),
     "stored out of order": stored_out_of_order,
     "received out of order": received_out_of_order,
+    "odometry recorded late": with_odometry_falling_behind,
     "written topic by topic": written_topic_by_topic,
     "repeated odometry": with_repeated_odometry,
     "a compressed copy": with_a_compressed_copy,

@@ -95,7 +95,7 @@ def decode_image(message: Any) -> Picture:
     return picture
 
 
-def decode_compressed(data: Any) -> Picture:
+def decode_compressed(data: Any, format_name: str = "") -> Picture:
     """The pixels of a JPEG or PNG file's bytes, as a CompressedImage or a dataset holds them."""
     encoded = np.frombuffer(data, np.uint8)
     if is_jpeg(encoded):
@@ -109,17 +109,14 @@ def decode_compressed(data: Any) -> Picture:
     if pixels is None:
         raise BadFrame(f"a compressed frame of {encoded.size} bytes is not a whole JPEG or PNG")
     _check_size(pixels.shape[1], pixels.shape[0])
+    if mosaic := _COMPRESSED_MOSAIC.match(format_name):
+        return Picture(cv2.cvtColor(pixels[..., 0], _BAYER[mosaic[1]]))
     return Picture(pixels, cv2.COLOR_BGR2RGB)
 
 
 def decode_frame(message: Any) -> Picture:
     """An Image or a CompressedImage."""
-    if hasattr(message, "encoding"):
-        return decode_image(message)
-    picture = decode_compressed(message.data)
-    if mosaic := _COMPRESSED_MOSAIC.match(message.format):
-        return Picture(cv2.cvtColor(picture.pixels[..., 0], _BAYER[mosaic[1]]))
-    return picture
+    return decode_image(message) if hasattr(message, "encoding") else decode_compressed(message.data, message.format)
 
 
 def is_plain_jpeg(message: Any) -> bool:

@@ -24,26 +24,30 @@ _TRIES = 20  # frames, spread over a topic, to find one that decodes
 
 
 class FootageSettings(Parameters):
-    camera_topic: str | None = Field(None, description="The frames, where the bag has several cameras.")
-    odom_topic: str | None = Field(None, description="The odometry, where the bag has several; 'none' for no odometry.")
-    twist_frame: TwistFrame = Field(
-        "auto", description="The frame of the odometry's twist, or 'positions' to ignore it."
+    camera_topic: str | None = Field(default=None, description="The frames, where the bag has several cameras.")
+    odom_topic: str | None = Field(
+        default=None, description="The odometry, where the bag has several; 'none' for no odometry."
     )
-    calibration: Calibration | None = Field(None, description="A camera_calibration YAML file, in place of the bag's.")
-    fov_deg: float | None = Field(None, description="Horizontal field of view, used without a calibration.")
-    pitch_deg: float | None = Field(None, description="The camera's mounting angle; positive looks down.")
+    twist_frame: TwistFrame = Field(
+        default="auto", description="The frame of the odometry's twist, or 'positions' to ignore it."
+    )
+    calibration: Calibration | None = Field(
+        default=None, description="A camera_calibration YAML file, in place of the bag's."
+    )
+    fov_deg: float | None = Field(default=None, description="Horizontal field of view, used without a calibration.")
+    pitch_deg: float | None = Field(default=None, description="The camera's mounting angle; positive looks down.")
 
 
 class Footage:
-    """With `guess`, several cameras or odometries are no error: the likeliest is taken, and `notes` says which."""
+    """With `guess`, doubt about the topics or the twist is no error: the likeliest is taken, and `notes` says so."""
 
     def __init__(self, bag: Bag, settings: FootageSettings, guess: bool = False) -> None:
-        self.settings = settings
+        self.settings, self._guess = settings, guess
         self.notes: list[str] = []
         self._tracks = scan(bag)
-        self.frames = self._find_camera(guess)
+        self.frames = self._find_camera()
         self.namespace = topics.namespace_of(self.frames.topic.name)
-        self.odometry = self._find_odometry(guess)
+        self.odometry = self._find_odometry()
         self.camera = self._find_mount()
         self.lens = settings.calibration or self._find_lens()
         self.runs = runs(self.frames)
@@ -63,10 +67,14 @@ class Footage:
         if self.odometry is None:
             return None
         indices, stamps = self.place(run, self.odometry)
+        rows = self.odometry.rows()[indices]
         try:
-            motion, notes = read_motion(stamps, self.odometry.rows()[indices], self.settings.twist_frame)
+            motion, notes = read_motion(stamps, rows, self.settings.twist_frame)
         except GatepilotError as error:
-            raise GatepilotError(f"{self.odometry.topic.name}: {error}") from None
+            if not self._guess:
+                raise GatepilotError(f"{self.odometry.topic.name}: {error}") from None
+            motion, notes = read_motion(stamps, rows, "body")
+            notes.append(f"read as the standard has it, although {error}")
         for note in notes:
             self._note(f"{self.odometry.topic.name}: {note}")
         return motion
@@ -80,7 +88,7 @@ class Footage:
         if note not in self.notes:
             self.notes.append(note)
 
-    def _find_camera(self, guess: bool) -> FrameTrack:
+    def _find_camera(self) -> FrameTrack:
         cameras = self.tracks(FrameTrack, *messages.FRAME_TYPES)
         if not cameras:
             raise GatepilotError("it holds no camera frames: no Image or CompressedImage messages")
@@ -89,16 +97,16 @@ class Footage:
             cameras = _without_copies(cameras)
             looks = {name: _looks(track) for name, track in cameras.items()} if len(cameras) > 1 else {}
             cameras = {name: cameras[name] for name in looks if looks[name]} or cameras
-            if guess and len(cameras) > 1:
+            if self._guess and len(cameras) > 1:
                 wanted = max(sorted(cameras), key=lambda name: (len(cameras[name]), looks[name]))
                 self._guessed(wanted, cameras, "--camera-topic")
         return cameras[str(topics.choose(cameras, wanted, "camera", "--camera-topic"))]
 
-    def _find_odometry(self, guess: bool) -> NumberTrack | None:
+    def _find_odometry(self) -> NumberTrack | None:
         candidates, wanted = self.tracks(NumberTrack, messages.ODOMETRY), self.settings.odom_topic
         if wanted == NO_ODOMETRY:
             return None
-        if wanted is None and guess and len(candidates) > 1:
+        if wanted is None and self._guess and len(candidates) > 1:
             own = self.namespace + topics.ODOM
             wanted = max(sorted(candidates), key=lambda name: (name == own, len(candidates[name])))
             self._guessed(wanted, candidates, "--odom-topic")

@@ -5,6 +5,8 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
+from rclpy.callback_groups import CallbackGroup
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
@@ -20,9 +22,11 @@ from gatepilot_recorder.recording import Message, RecorderSettings, Recording
 
 __all__ = ["RecorderNode", "RecorderSettings"]
 
+COLLECT_S = 0.04
+
 # Best effort, so that a publisher never waits for the recorder, with a queue that rides out a busy moment.
-_FRAMES = QoSProfile(depth=30, reliability=ReliabilityPolicy.BEST_EFFORT)
-_STREAM = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
+_FRAMES = QoSProfile(depth=60, reliability=ReliabilityPolicy.BEST_EFFORT)
+_STREAM = QoSProfile(depth=500, reliability=ReliabilityPolicy.BEST_EFFORT)
 _STATE = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 RECORDED: tuple[tuple[str, Any, QoSProfile], ...] = (
@@ -44,6 +48,13 @@ RECORDED: tuple[tuple[str, Any, QoSProfile], ...] = (
 )
 
 
+class _Unattended(CallbackGroup):
+    """Keeps the executor from waking for each message, which would cost more than storing it."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
 class RecorderNode(Node):
     """Topics are stored under their standard names, however they are remapped."""
 
@@ -52,34 +63,41 @@ class RecorderNode(Node):
         self.recording = Recording(declare(self, settings))
         self._mount = camera
         self._complained = False
-        subscriptions = {topic: self._subscribe(topic, kind, qos) for topic, kind, qos in RECORDED}
-        self._raw_frames: Subscription | None = subscriptions[topics.RAW_FRAMES]
+        self._sim_time = self.get_parameter("use_sim_time").value
+        self._unattended = _Unattended()
+        self._inputs = {topic: self._subscribe(topic, kind, qos) for topic, kind, qos in RECORDED}
+        self.create_timer(COLLECT_S, self._collect, clock=Clock(clock_type=ClockType.STEADY_TIME))
         publish_diagnostics(self, self._report)
         self.get_logger().info(f"recording to {self.recording.path}")
 
     def destroy_node(self) -> None:
+        if self.context.ok():
+            self._collect()
         self.recording.close()
         super().destroy_node()
 
-    def _subscribe(self, topic: str, kind: Any, qos: QoSProfile) -> Subscription:
-        name, type_name = self._stored_name(topic), f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+    def _subscribe(self, topic: str, kind: Any, qos: QoSProfile) -> tuple[Subscription, Message]:
+        type_name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+        subscription = self.create_subscription(kind, topic, lambda _: None, qos, callback_group=self._unattended)
+        return subscription, Message(self._stored_name(topic), type_name, 0, b"", latched=qos is _STATE)
 
-        def record(cdr: bytes) -> None:
-            now = self.get_clock().now().nanoseconds
-            self.recording.add(Message(name, type_name, now, cdr, qos is _STATE))
-            if qos is _FRAMES:
-                self._on_frame(now, compressed=kind is CompressedImage)
-
-        return self.create_subscription(kind, topic, record, qos, raw=True)
-
-    def _on_frame(self, now_ns: int, compressed: bool) -> None:
-        if self._mount is not None:
+    def _collect(self) -> None:
+        now_ns, arrived = self.get_clock().now().nanoseconds, {}
+        for topic, (subscription, blank) in self._inputs.items():
+            with subscription.handle:
+                while taken := subscription.handle.take_message(subscription.msg_type, True):
+                    cdr, info = taken
+                    arrived[topic] = now_ns if self._sim_time else info["received_timestamp"] or now_ns
+                    self.recording.add(blank._replace(time_ns=arrived[topic], cdr=cdr))
+        frame_ns = arrived.get(topics.RAW_FRAMES, arrived.get(topics.COMPRESSED_FRAMES))
+        if self._mount is not None and frame_ns is not None:
             cdr = bytes(flight_bag.serialize(flight_bag.string(self._mount.model_dump_json())))
-            self.recording.add(Message(self._stored_name(topics.CAMERA_MOUNT), STRING, now_ns, cdr, latched=True))
+            self.recording.add(Message(self._stored_name(topics.CAMERA_MOUNT), STRING, frame_ns, cdr, latched=True))
             self._mount = None
-        if compressed and self._raw_frames is not None:  # a camera that sends both need not send both here
-            self.destroy_subscription(self._raw_frames)
-            self._raw_frames = None
+        if topics.COMPRESSED_FRAMES in arrived and topics.RAW_FRAMES in self._inputs:  # one copy of a frame is enough
+            self.destroy_subscription(self._inputs.pop(topics.RAW_FRAMES)[0])
+        while self.recording.stopped and self._inputs:  # so that nothing is sent here in vain
+            self.destroy_subscription(self._inputs.popitem()[1][0])
 
     def _stored_name(self, topic: str) -> str:
         return str(self.resolve_topic_name(topic, only_expand=True))

@@ -21,8 +21,10 @@ MB = 1 << 20
 
 class RecorderSettings(Parameters):
     folder: str = Field(min_length=1, description="The bag to make. If the folder exists, a new bag goes in it.")
-    min_free_mb: int = Field(200, ge=0, description="Recording stops when the disk has less room than this.")
-    max_backlog_mb: int = Field(256, ge=1, description="What may wait for a slow disk before frames are dropped.")
+    min_free_mb: int = Field(default=200, ge=0, description="Recording stops when the disk has less room than this.")
+    max_backlog_mb: int = Field(
+        default=256, ge=1, description="What may wait for a slow disk before frames are dropped."
+    )
 
 
 class Message(NamedTuple):
@@ -78,8 +80,10 @@ class Recording:
         self._waiting.clear()
 
     def _write_waiting(self) -> None:
-        for _ in range(len(self._waiting)):
-            message = self._waiting.popleft()
+        taken = (self._waiting.popleft() for _ in range(len(self._waiting)))
+        messages = deque(sorted(taken, key=lambda message: message.time_ns))
+        while messages:
+            message = messages.popleft()
             self._writer.write(*message)
             self._bytes_out += len(message.cdr)
             self.written += 1

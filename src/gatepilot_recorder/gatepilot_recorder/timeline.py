@@ -5,6 +5,7 @@ apart. Record times share one clock, but include the transport's delay. So stamp
 fill in the missing ones and show whose clock is off.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -43,10 +44,13 @@ class Run:
             return Timed(indices, stamps), 0
         errors = self.from_record_times(times) - stamps
         beside_frames = (self._times[0] <= times) & (times <= self._times[-1])
-        error = _median(errors[beside_frames] if beside_frames.any() else errors)
+        compared = errors[beside_frames] if beside_frames.any() else errors
+        error = _median(compared)
+        # A recorder that falls behind is late for a while. Another clock is off all the time.
+        other_clock = np.quantile(np.abs(compared), 0.05) > SAME_CLOCK_NS
         # A script that writes one topic after another leaves record times that mean nothing.
         scripted = not beside_frames.any() and self.frames.stamps[0] <= _median(stamps) <= self.frames.stamps[-1]
-        shift = error if abs(error) > SAME_CLOCK_NS and not scripted else 0
+        shift = error if other_clock and not scripted else 0
         if self._span:  # near a restart, some belong to the other side of it
             own = np.abs(errors - error) < RESTART_NS
             indices, stamps = indices[own], stamps[own]
@@ -58,8 +62,9 @@ def runs(camera: Track) -> list[Run]:
     indices, times, stamps = _by_record_time(camera)
     starts = [0, *(np.flatnonzero(np.diff(stamps) < -RESTART_NS) + 1).tolist()]
     edges = [-1, *times[starts[1:]].tolist(), 2**63 - 1]
-    parts = zip(*(np.split(values, starts[1:]) for values in (indices, times, stamps)), strict=True)
-    return [Run(*part, (edges[n], edges[n + 1]) if len(starts) > 1 else None) for n, part in enumerate(parts)]
+    parts = map(slice, starts, [*starts[1:], len(stamps)])
+    spans = itertools.pairwise(edges) if len(starts) > 1 else [None]
+    return [Run(indices[part], times[part], stamps[part], span) for part, span in zip(parts, spans, strict=True)]
 
 
 def latest(stamps: np.ndarray, at: np.ndarray, max_age_ns: int) -> np.ndarray:

@@ -54,7 +54,8 @@ class Bag:
             except OSError as error:
                 raise GatepilotError(f"cannot read {path}: {error.strerror}") from None
             self.topics.update(dict.fromkeys(file.topics.values()))
-            self.problems += [f"{path.name}: {damage}" for damage in file.damage[:_MAX_PROBLEMS]]
+            for damage in file.damage[:_MAX_PROBLEMS]:
+                self._complain(path, damage)
             counts.append(file.declared)
         if not counts:
             raise GatepilotError(f"{self.path} is not a rosbag: it is not a ROS 1, sqlite3 or MCAP file")
@@ -74,7 +75,7 @@ class Bag:
             return SqliteFile(path, self._scratch())
         if start.startswith(ZSTD_MAGIC) and path == shown:
             return self._open(self._unpack(path), shown)
-        self.problems.append(f"{shown.name}: it is {'not a bag file' if start else 'empty'}")
+        self._complain(shown, "it is not a bag file" if start else "it is empty")
         return None
 
     def _unpack(self, path: Path) -> Path:
@@ -84,8 +85,11 @@ class Bag:
                 while block := packed.read1(1 << 20):
                     file.write(block)
             except (EOFError, zstd.ZstdError):
-                self.problems.append(f"{path.name}: its compressed data is cut off or damaged")
+                self._complain(path, "its compressed data is cut off or damaged")
         return plain
+
+    def _complain(self, file: Path, problem: str) -> None:
+        self.problems.append(problem if file == self.path else f"{file.name}: {problem}")
 
     def _scratch(self) -> Path:
         return Path(self._held.enter_context(tempfile.TemporaryDirectory(prefix="gatepilot-")))

@@ -3,6 +3,7 @@
 import bz2
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -86,7 +87,8 @@ class BagFile:
         unpacked.cache_clear()
 
 
-class Chunk(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Chunk:
     """A compressed run of records."""
 
     packed: Place
@@ -110,7 +112,8 @@ def decompress(compression: str, data: bytes) -> bytes:
     """As much as is there, if the data was cut off."""
     if compression not in _DECOMPRESSORS:
         raise Damage(f"its compression, {compression!r}, is unknown")
-    decompressor, parts, size = _DECOMPRESSORS[compression](), [], 0
+    decompressor, size = _DECOMPRESSORS[compression](), 0
+    parts: list[bytes] = []
     try:
         while not decompressor.eof and (part := decompressor.decompress(b"" if parts else data, 1 << 22)):
             parts.append(part)

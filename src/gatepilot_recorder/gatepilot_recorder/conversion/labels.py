@@ -80,7 +80,8 @@ class Labeller:
             if track.topic.type == messages.TWIST or ("bebop" in name.lower() and frame != COMMAND_FRAME):
                 raise GatepilotError(f"{name} is no velocity label: a Bebop's is tilt, and a Tello's is stick position")
         found = self._find(messages.TWIST_STAMPED, wanted, topics.COMMANDS, COMMAND_FRAME)
-        if found is None and (unused := [name for name in twists if name.endswith(topics.COMMANDS)]):
+        doubtful = (name for name, track in twists.items() if getattr(track, "frame_id", "") != COMMAND_FRAME)
+        if found is None and (unused := [name for name in doubtful if name.endswith(topics.COMMANDS)]):
             self.footage.notes.append(f"not taken as labels, since they may be tilt: {', '.join(unused)}")
         return found
 

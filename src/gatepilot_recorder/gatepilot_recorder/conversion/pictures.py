@@ -1,19 +1,14 @@
-"""Frames as the files that a dataset stores, on every core."""
+"""Frames as the files that a dataset stores."""
 
-import os
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from gatepilot_core.errors import BadFrame
 from gatepilot_core.images import check_jpeg, decode_frame, encode_jpeg, encode_png, is_plain_jpeg
+from gatepilot_recorder.parallel import map_frames
 from gatepilot_recorder.tracks import FrameTrack
-
-MAX_THREADS = 8
-BATCH_BYTES = 2 << 20
 
 
 class Stored(NamedTuple):
@@ -42,23 +37,4 @@ class PictureStore:
             return BadFrame(str(error))  # without the traceback, which holds on to the frame
 
     def pictures(self, indices: np.ndarray) -> Iterator[Stored | BadFrame]:
-        """In order, with only a few batches ever in memory."""
-        threads = min(MAX_THREADS, len(os.sched_getaffinity(0)))
-        waiting: deque[Future[list[Stored | BadFrame]]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for batch in self._batches(indices):
-                waiting.append(pool.submit(list, map(self.picture, batch)))
-                if len(waiting) > 2 * threads:
-                    yield from waiting.popleft().result()
-            while waiting:
-                yield from waiting.popleft().result()
-
-    def _batches(self, indices: np.ndarray) -> Iterator[list[int]]:
-        batch, size = [], 0
-        for index in map(int, indices):
-            batch.append(index)
-            size += self._frames.place(index).size
-            if size >= BATCH_BYTES or len(batch) == 32:
-                yield batch
-                batch, size = [], 0
-        yield batch
+        return map_frames(self.picture, self._frames, indices, batch_frames=32)

@@ -262,7 +262,9 @@ def test_rectified_frames_get_the_projections_lens(convert):
 
 def test_a_calibration_for_another_shape_of_frame_is_refused(convert):
     outcome, flights = convert(flight(1, lens=Calibration.from_fov(1920, 1080, 80)))
-    assert ("--calibration" in outcome.error, flights) == (True, [])
+    assert (outcome.error, flights) == ("no frame was kept: 10 not of the calibration's shape", [])
+    assert "--calibration" in outcome.notes[0]
+    assert convert(flight(1, lens=Calibration.from_fov(1920, 1080, 80)), calibration=LENS)[0].kept == 10
 
 
 def hopping(seconds):

@@ -121,17 +121,21 @@ def _samples(
     outcome: Outcome,
     bar: tqdm,
 ) -> Iterator[Sample]:
-    size = None
+    def drop(reason: str, detail: str) -> None:
+        outcome.notes += [] if outcome.dropped[reason] else [detail]
+        outcome.dropped[reason] += 1
+
+    good_size = None
     for row, picture in zip(rows, store.pictures(indices), strict=True):
         bar.update()
         if isinstance(picture, BadFrame):
-            outcome.notes += [] if outcome.dropped["corrupt"] else [f"the first corrupt frame: {picture}"]
-            outcome.dropped["corrupt"] += 1
+            drop("corrupt", f"the first corrupt frame: {picture}")
             continue
-        if picture.size != size:
-            size = picture.size
+        if picture.size != good_size:
             try:
-                info.camera.calibration(*size, info.calibration)
+                info.camera.calibration(*picture.size, info.calibration)
             except GatepilotError as error:
-                raise GatepilotError(f"{error}; give the right one with --calibration") from None
+                drop("not of the calibration's shape", f"{error}; --calibration can give another")
+                continue
+            good_size = picture.size
         yield labels.sample(row, picture.file)

@@ -53,5 +53,5 @@ def read_image(raw: bytes) -> tuple[int, Picture]:
 
 def read_compressed_image(raw: bytes) -> tuple[int, Picture]:
     read = _Reader(raw)
-    stamp_ns, _ = read.header(), read.text()
-    return stamp_ns, decode_compressed(read.sequence())
+    stamp_ns, kind = read.header(), read.text()
+    return stamp_ns, decode_compressed(read.sequence(), kind)

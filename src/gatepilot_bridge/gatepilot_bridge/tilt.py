@@ -20,6 +20,7 @@ _STALE = nanoseconds(0.7)  # from this age of odometry on it brakes by the predi
 _LOST = nanoseconds(2.5)  # and from this one on it stays level
 _IDLE = nanoseconds(0.3)
 _LEARNING_RATE = 1.0  # 1/s
+_LOOK_AHEAD = 0.75  # of the lag; less overshoots, and more is slower
 _MAX_DISTURBANCE = 2.5  # m/s²
 
 
@@ -60,8 +61,10 @@ class TiltController:
             command = HOVER
         heading = cmath.rect(1, measured.attitude.yaw + command.yaw_rate * (now - measured.stamp_ns) / SECOND)
         velocity, thrust = self._predict(measured, now)
-        soon = velocity + settings.lag_s / 2 * (thrust + self._disturbance - settings.drag * velocity)
-        wanted = complex(command.vx, command.vy) * heading
+        # A tilt takes a while to come, so both the velocity and its target are taken as they will be by then.
+        ahead_s = _LOOK_AHEAD * settings.lag_s
+        soon = velocity + ahead_s * (thrust + self._disturbance - settings.drag * velocity)
+        wanted = complex(command.vx, command.vy) * heading * cmath.rect(1, command.yaw_rate * ahead_s)
         turning = 1j * command.yaw_rate * wanted
         asked = settings.gain * (wanted - soon) + settings.drag * wanted + turning - self._disturbance
         asked = _capped(asked, GRAVITY * math.tan(math.radians(settings.max_deg)))

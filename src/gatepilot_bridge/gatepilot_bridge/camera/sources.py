@@ -4,7 +4,7 @@ import contextlib
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import av
@@ -30,18 +30,23 @@ def _decoded(decoder: av.VideoCodecContext, packet: av.Packet) -> list[av.VideoF
         return []
 
 
-def bebop_frames(relay_name: str, closing: threading.Event) -> Frames:
+def h264_decoder() -> Callable[[bytes], list[av.VideoFrame]]:
     decoder = av.CodecContext.create("h264", "r")
     decoder.options = dict(_DECODER_OPTIONS)
+    return lambda data: _decoded(decoder, av.Packet(data)) if data else []  # an empty packet would end the stream
+
+
+def bebop_frames(relay_name: str, closing: threading.Event) -> Frames:
+    decode = h264_decoder()
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as relay:
         relay.bind(relay_name)
         relay.settimeout(0.1)
         buffer = memoryview(bytearray(MAX_SIZE))
         while not closing.is_set():
             with contextlib.suppress(TimeoutError):
-                if (size := relay.recv_into(buffer)) > STAMP.size:
-                    for frame in _decoded(decoder, av.Packet(bytes(buffer[STAMP.size : size]))):
-                        yield STAMP.unpack_from(buffer)[0], frame
+                size = relay.recv_into(buffer)
+                for frame in decode(bytes(buffer[STAMP.size : size])):
+                    yield STAMP.unpack_from(buffer)[0], frame
 
 
 def is_file(source: str) -> bool:

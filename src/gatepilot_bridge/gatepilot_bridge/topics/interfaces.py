@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 
 from gatepilot_bridge.topics.fields import MissingPackage, get_field, load_type, set_field
 from gatepilot_bridge.topics.settings import Action, Reading, TopicSettings
@@ -25,7 +25,9 @@ def action_message(action: Action) -> Any:
             if type(value) is not expected and (type(value), expected) != (int, float):
                 raise TypeError
             set_field(message, path, value)
-            serialize_message(message)
+            sent = get_field(deserialize_message(serialize_message(message), type(message)), path)
+            if type(value) is int and sent != value:  # out of range, and wrapped round
+                raise ValueError
         except (AttributeError, AssertionError, IndexError, OverflowError, TypeError, ValueError):
             raise GatepilotError(f"{action.type} has no field '{path}' that can be {value!r}") from None
     return message

@@ -139,3 +139,12 @@ class TopicSettings(Parameters):
     state: StateSettings | None = Field(None, description="Without it, the state is judged from the height.")
     battery: Reading | None = Field(None, description="One field, scaled to 0..1.")
     telemetry: TelemetrySettings | None = None
+
+    @model_validator(mode="after")
+    def _check_one_type_to_a_name(self) -> Self:
+        kinds: dict[str | None, str] = {self.command.topic: self.command.type}
+        for action in (*self.takeoff, *self.land, *self.cut_motors):
+            name, kind = action.service or action.topic, action.type.rpartition("/")[2]
+            if kinds.setdefault(name, kind) != kind:
+                raise ValueError(f"'{name}' cannot be both a {kinds[name]} and a {kind}")
+        return self

@@ -1,10 +1,12 @@
 """Whether the topics and services that a profile names are there, with types and QoS that match."""
 
+import copy
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rclpy.duration import Infinite
 from rclpy.node import Node
-from rclpy.qos import QoSCompatibility, qos_check_compatible
+from rclpy.qos import LivelinessPolicy, QoSCompatibility, QoSProfile, qos_check_compatible
 
 from gatepilot_bridge import wiring
 from gatepilot_bridge.profile import Profile
@@ -20,6 +22,7 @@ class Need(NamedTuple):
     name: str
     type: str
     role: str = "publishes"  # what the drone's side does: publishes, subscribes to, or serves
+    qos: QoSProfile | None = None  # ours, where it is not the usual
 
 
 def check_graph(node: Node, profile: Profile) -> Iterator[Finding]:
@@ -43,6 +46,8 @@ def _needs(node: Node, profile: Profile) -> Iterator[Need]:
     if profile.kind == "external":
         yield Need("odometry", "odom", "nav_msgs/Odometry")
         yield Need("commands", "cmd_vel", "geometry_msgs/TwistStamped", "subscribes to")
+        if node.count_publishers(node.resolve_topic_name("airframe/state")):
+            yield Need("state", "airframe/state", "std_msgs/String", qos=qos.LATCHED)
     if topics := profile.topics:
         yield Need("commands", topics.command.topic, COMMAND_TYPES[topics.command.type], "subscribes to")
         yield from (Need(name, reading.topic, reading.type) for name, reading in readings(topics).items())
@@ -71,11 +76,15 @@ def _topic_problem(node: Node, name: str, need: Need) -> str:
         ]
         return _absent(name, need, alike)
     for end in fitting:
-        pair = (end.qos_profile, qos.NEWEST) if incoming else (qos.STREAM, end.qos_profile)
+        ours = copy.copy(need.qos or (qos.NEWEST if incoming else qos.STREAM))
+        # As DDS fills in what is left unsaid.
+        ours.deadline = ours.liveliness_lease_duration = Infinite
+        ours.liveliness = LivelinessPolicy.AUTOMATIC
+        pair = (end.qos_profile, ours) if incoming else (ours, end.qos_profile)
         verdict, reason = qos_check_compatible(*pair)
         if verdict == QoSCompatibility.ERROR:
             cause = reason.removeprefix("ERROR: ").partition(";")[0]
-            return f"QoS mismatch on {name} ({cause}): give {end.node_name} the default QoS there"
+            return f"QoS mismatch on {name} ({cause}): change it in {end.node_name}"
     return ""
 
 

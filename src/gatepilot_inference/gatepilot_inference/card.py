@@ -1,5 +1,6 @@
 """The model format: one ONNX file whose metadata says what it sees, what it gives and how it was trained."""
 
+import hashlib
 from typing import Any, Literal
 
 from pydantic import Field
@@ -9,6 +10,8 @@ from gatepilot_core.parameters import Parameters
 
 FORMAT_VERSION = 1
 METADATA_KEY = "gatepilot"
+CHECKSUM_KEY = "gatepilot_sha256"  # damaged weights would load, and fly wrongly
+BLANK_CHECKSUM = "-" * 64
 
 Kind = Literal["reactive", "next_state", "tracking"]
 
@@ -18,6 +21,11 @@ SIGNATURES: dict[Kind, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "next_state": (("image",), ("state",)),
     "tracking": (("image", "up", "situation", "memory"), ("command", "sightings", "next_memory")),
 }
+
+
+def checksum(content: bytes, stated: str = BLANK_CHECKSUM) -> str:
+    """Of a model file, with the checksum that it states blanked out."""
+    return hashlib.sha256(content.replace(stated.encode(), BLANK_CHECKSUM.encode())).hexdigest()
 
 
 class ModelCard(Parameters):

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from gatepilot_core.errors import GatepilotError
-from gatepilot_inference.card import FORMAT_VERSION, METADATA_KEY, SIGNATURES, ModelCard
+from gatepilot_inference.card import CHECKSUM_KEY, FORMAT_VERSION, METADATA_KEY, SIGNATURES, ModelCard, checksum
 
 
 class Model:
@@ -17,7 +17,8 @@ class Model:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+            content = path.read_bytes()
+            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except OSError as error:
             raise GatepilotError(f"cannot read the model {path}: {error.strerror}") from None
         except Exception:  # onnxruntime's errors share no narrower base
@@ -32,6 +33,9 @@ class Model:
             or not set(outputs) <= {given.name for given in self._session.get_outputs()}
         ):
             raise GatepilotError(f"the model {path} does not have the inputs and outputs that its metadata names")
+        stated = self._session.get_modelmeta().custom_metadata_map.get(CHECKSUM_KEY)
+        if stated and stated != checksum(content, stated):
+            raise GatepilotError(f"the model {path} is corrupt: it does not match its metadata's {CHECKSUM_KEY}")
 
     def run(self, **inputs: np.ndarray) -> list[np.ndarray]:
         """The outputs of the model's kind, in order."""

@@ -8,8 +8,9 @@ import numpy as np
 from gatepilot_core.state import HOVER, Command, DroneState, GatePose
 from gatepilot_inference.model import Model
 
-CLIMB_GAIN = 1.0  # m/s for each metre between the predicted altitude and the measured one
-MOST_CLIMB_CORRECTION = 0.5
+# Gentle, since a picture tells the altitude far less exactly than it tells the way to the gate.
+CLIMB_GAIN = 0.25  # m/s for each metre between the predicted altitude and the measured one
+MOST_CLIMB_CORRECTION = 0.2
 
 
 class Moment(NamedTuple):

@@ -14,7 +14,7 @@ from gatepilot_sim.simulation import Simulation
 
 Flier = Literal["expert", "person"]
 LONGEST_LEG_S = 20.0
-SHAKE = np.array([0.08, 0.12, 0.08, 0.03])  # of a person's sticks
+SHAKE = np.array([0.08, 0.2, 0.14, 0.04])  # of a person's sticks
 SHAKE_S = 0.5
 
 

@@ -42,9 +42,10 @@ def vae_losses(vae: CrossModalVAE, examples: Examples, rng: np.random.Generator)
 
 
 def _clone(run: Run, stage: str, network: CmvaeNetwork, flights: Examples) -> None:
-    chunks = (flights.take(rows) for rows in np.array_split(np.arange(len(flights)), len(flights) // 500 + 1))
     with torch.no_grad():
-        pairs = [(network.vae.encode(tensor(chunk["image"]))[0], tensor(chunk["command"])) for chunk in chunks]
+        pairs = [
+            (network.vae.encode(tensor(chunk["image"]))[0], tensor(chunk["command"])) for chunk in flights.batches(500)
+        ]
     latents, commands = map(torch.cat, zip(*pairs, strict=True))
 
     def losses(rng: np.random.Generator) -> dict[str, Tensor]:
@@ -61,7 +62,7 @@ def _flown_by(model_path: Path, rng: np.random.Generator, count: int) -> np.ndar
 
 def train(run: Run, out: Path) -> None:
     network = CmvaeNetwork()
-    card = ModelCard(name="cmvae", kind="reactive", view=VIEW, training=run.settings.model_dump(mode="json"))
+    card = ModelCard(name="cmvae", kind="reactive", view=VIEW, training=run.provenance())
     poses = make_examples(run, "poses", run.scaled(120_000), pose_examples)
     network.vae.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     fit(run, "vae", network.vae, partial(vae_losses, network.vae, poses), run.scaled(7000), 4e-3)

@@ -77,7 +77,7 @@ def policy_losses(student: PolicyInTraining, courses: Tensor, rng: np.random.Gen
     rise = torch.atan2(gate.height - now.height.detach(), distance) + pitch
     jolt = (commands.diff(dim=0, prepend=commands[:1]) / COMMAND_SCALE / dt[:, None]).square().sum(dim=2)
     return {
-        "slow": average((TOP_SPEED - progress.clamp(max=TOP_SPEED)) * pay) * 0.3,
+        "slow": average((TOP_SPEED - progress.clamp(max=TOP_SPEED)) * pay) * 0.42,
         "miss": (1.5 * miss + 10 * smooth_l1_loss(excess, torch.zeros_like(excess), reduction="none", beta=0.1)).sum()
         / seconds,
         "slant": 3 * relu(slant - SAFE_SLANT).square().sum() / seconds,

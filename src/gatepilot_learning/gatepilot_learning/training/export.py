@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from gatepilot_core.errors import GatepilotError
-from gatepilot_inference.card import METADATA_KEY, SIGNATURES, ModelCard
+from gatepilot_inference.card import BLANK_CHECKSUM, CHECKSUM_KEY, METADATA_KEY, SIGNATURES, ModelCard, checksum
 from gatepilot_inference.model import Model
 from gatepilot_learning.training.loop import save_weights
 from gatepilot_learning.training.run import whole_file
@@ -33,9 +33,10 @@ def export(network: nn.Module, card: ModelCard, example: tuple[np.ndarray, ...],
     for part in (graph, *graph.node, *graph.value_info, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]  # stack traces, with the paths of the machine that trained it
     proto.ir_version = 9  # older onnxruntimes refuse a later one, and nothing here needs it
-    onnx.helper.set_model_props(proto, {METADATA_KEY: card.model_dump_json()})
+    onnx.helper.set_model_props(proto, {METADATA_KEY: card.model_dump_json(), CHECKSUM_KEY: BLANK_CHECKSUM})
+    content = proto.SerializeToString()
     with whole_file(path) as partial:
-        partial.write_bytes(proto.SerializeToString())
+        partial.write_bytes(content.replace(BLANK_CHECKSUM.encode(), checksum(content).encode()))
         if not (gap := disagreement(network, Model(partial), example)) <= TOLERANCE:
             raise GatepilotError(f"the exported network differs from the trained one by {gap:.2g}, so it was not kept")
     save_weights(path.with_suffix(".safetensors"), network.state_dict())

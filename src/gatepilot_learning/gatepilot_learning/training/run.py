@@ -17,19 +17,24 @@ class TrainSettings(Parameters):
     seed: int = Field(0, ge=0)
     effort: float = Field(1.0, gt=0, le=1000, description="Scales the number of examples and of steps.")
     data: tuple[str, ...] = Field((), description="Dataset folders.")
-    frames_ahead: int = Field(8, ge=1, le=100, description="How far ahead LeNet's state is.")
+    frames_ahead: int = Field(2, ge=1, le=100, description="How far ahead LeNet's state is.")
 
 
 class Run:
     def __init__(self, folder: Path, settings: TrainSettings) -> None:
         self.folder, self.settings = folder, settings
         record = folder / "settings.json"
-        if record.exists() and (before := TrainSettings.load(record)) != settings:
+        begun = record.exists() and any(path != record for path in folder.iterdir())
+        if begun and (before := TrainSettings.load(record)) != settings:
             changed = [f"{name} {value}" for name, value in before if value != getattr(settings, name)]
             raise GatepilotError(f"{folder} holds a run with {', '.join(changed)}: repeat that, or use another folder")
         folder.mkdir(parents=True, exist_ok=True)
         with whole_file(record) as partial:
             partial.write_text(settings.model_dump_json())
+
+    def provenance(self) -> dict[str, object]:
+        """For a model's card. Paths stay out, since the model will travel."""
+        return self.settings.model_dump(include={"recipe", "seed", "effort"})
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.settings.effort))

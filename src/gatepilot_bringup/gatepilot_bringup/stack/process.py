@@ -16,6 +16,11 @@ STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _PR_SET_PDEATHSIG, _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = 1, -1, -3
 
 
+def arguments(role: str, settings_json: str) -> list[str]:
+    """What to give Python to start one."""
+    return ["-P", "-m", "gatepilot_bringup.stack.process", role, settings_json]
+
+
 def main() -> int:
     # Blocked before any thread starts, they reach only the thread that waits for them, and interrupt no callback.
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)

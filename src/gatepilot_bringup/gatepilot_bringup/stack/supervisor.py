@@ -30,8 +30,8 @@ class Stack:
         # The children inherit the block, so Ctrl-C cannot break into their imports.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, process.STOP_SIGNALS)
         for role in self._settings.roles():
-            arguments = [role, self._settings.model_dump_json(), *self._ros_arguments]
-            self._processes[role] = subprocess.Popen([sys.executable, "-P", "-m", process.__name__, *arguments])
+            arguments = process.arguments(role, self._settings.model_dump_json())
+            self._processes[role] = subprocess.Popen([sys.executable, *arguments, *self._ros_arguments])
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return self
 

@@ -68,9 +68,21 @@ def test_a_landing_goes_through_whatever_is_commanded(rig):
     assert rig.airframe.state == AirframeState.LANDING
     rig.reach(AirframeState.LANDED, Command(1, 0, 1, 0))
     assert rig.drone.airframe_state == AirframeState.LANDED
+    rig.airframe.land(rig.now)
+    assert rig.airframe.state == AirframeState.LANDED
     rig.run(0.5)
     rig.take_off()
     rig.reach(AirframeState.FLYING)
+
+
+def test_a_landing_straight_after_a_take_off_wins(rig):
+    rig.connect().take_off()
+    rig.run(0.8)
+    rig.run(5, until=lambda: rig.airframe.state != AirframeState.OVERRIDDEN)  # where the pilot takes off
+    rig.airframe.land(rig.now)
+    rig.run(0.1)
+    rig.reach(AirframeState.LANDED, Command(vz=1))
+    assert rig.drone.airframe_state == AirframeState.LANDED
 
 
 def test_a_silent_drone_is_disconnected_and_stopped_until_it_is_heard_again(rig):

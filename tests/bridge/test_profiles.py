@@ -1,6 +1,7 @@
 import json
 import math
 import re
+from pathlib import Path
 
 import pytest
 from nav_msgs.msg import Odometry
@@ -122,3 +123,9 @@ def test_a_drivers_remote_control_overrides(keep, make, switch, position):
     assert not any(rig.values[field] for field in rig.fields[:4])
     with pytest.raises(GatepilotError, match="remote control"):
         rig.airframe.land(rig.now)
+
+
+def test_the_manual_has_every_parameter_and_the_worked_example_that_is_flown():
+    manual = (PROFILES.parents[1] / "docs/airframes.md").read_text()
+    assert [name for name in Profile.names() if not re.search(rf"[`.]{name.rpartition('.')[2]}[`.]", manual)] == []
+    assert Path(__file__).with_name("odd_drone.yaml").read_text().partition("\n")[2] in manual

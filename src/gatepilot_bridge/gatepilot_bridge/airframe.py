@@ -76,10 +76,9 @@ class Airframe(ABC):
         """Holds until the drone is down: it is repeated, outlasts a lost link, and no command cancels it."""
         if self.state == AirframeState.OVERRIDDEN:
             raise GatepilotError("the remote control has the drone")
-        if self.state != AirframeState.LANDED:
-            self._land(now)
-            self._land_at = now
-            self._update_state(now)
+        self._land(now)  # even if it seems to be down, which may only have been judged from its height
+        self._land_at = now
+        self._update_state(now)
 
     def cut_motors(self, now: int) -> None:
         raise GatepilotError("this drone's link cannot cut its motors: use its remote control")

@@ -14,7 +14,9 @@ class VideoSettings(Parameters):
     """Where frames come from. With neither a source nor a topic, they are already on camera/image_raw."""
 
     source: str | None = Field(None, min_length=1, description="A V4L2 device, a stream's URL or a video file.")
-    options: dict[str, str | int] = Field({}, description="FFmpeg's input options, such as video_size and framerate.")
+    options: dict[str, str | int | float] = Field(
+        {}, description="FFmpeg's input options, such as video_size and framerate."
+    )
     topic: Topic | None = Field(None, description="An existing Image or CompressedImage topic.")
     compressed: bool = Field(False, description="The topic is a CompressedImage; implied by the ending /compressed.")
     info_topic: Topic | None = Field(None, description="Its CameraInfo; by default camera_info beside the topic.")

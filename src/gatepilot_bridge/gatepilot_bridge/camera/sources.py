@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -17,7 +18,12 @@ from gatepilot_core.clock import SECOND, nanoseconds
 
 Frames = Iterator[tuple[int, av.VideoFrame]]
 
-_LIVE_OPTIONS = {"fflags": "nobuffer", "max_delay": "0", "analyzeduration": "100000", "fpsprobesize": "0"}
+_LIVE_OPTIONS: dict[str, Any] = {
+    "fflags": "nobuffer",
+    "max_delay": "0",
+    "analyzeduration": "100000",
+    "fpsprobesize": "0",
+}
 _TIMEOUT_S = 3.0, 1.0  # to open, and to read
 # One thread and no reordering, so that each frame comes out as it goes in. Damaged ones come out too, concealed.
 _DECODER_OPTIONS = {"threads": "1", "flags": "+low_delay+output_corrupt", "flags2": "+showall", "max_pixels": "9000000"}
@@ -58,7 +64,7 @@ def file_frames(source: str, settings: VideoSettings, closing: threading.Event) 
     with av.open(source, options=_options(settings)) as container:
         stream, start = container.streams.video[0], None
         for index, frame in enumerate(container.decode(stream)):
-            offset = nanoseconds(index / float(stream.guessed_rate or 30) if frame.pts is None else frame.time)
+            offset = nanoseconds(index / float(stream.guessed_rate or 30) if frame.time is None else frame.time)
             start = time.monotonic_ns() - offset if start is None else start
             if closing.wait((start + offset - time.monotonic_ns()) / SECOND):
                 return
@@ -67,7 +73,7 @@ def file_frames(source: str, settings: VideoSettings, closing: threading.Event) 
 
 def live_frames(source: str, settings: VideoSettings, closing: threading.Event) -> Frames:
     is_device, clock = "://" not in source, DeviceClock()
-    options = _options(settings) if is_device else _LIVE_OPTIONS | _options(settings)
+    options: dict[str, Any] = _options(settings) if is_device else _LIVE_OPTIONS | _options(settings)
     with av.open(source, format="v4l2" if is_device else None, options=options, timeout=_TIMEOUT_S) as container:
         stream = container.streams.video[0]
         stream.codec_context.options = _DECODER_OPTIONS | {"flags": "+output_corrupt"}
@@ -76,11 +82,11 @@ def live_frames(source: str, settings: VideoSettings, closing: threading.Event) 
             if closing.is_set():
                 return
             for frame in _decoded(stream.codec_context, packet):
-                taken = now if frame.pts is None else nanoseconds(frame.time)
+                taken = now if frame.time is None else nanoseconds(frame.time)
                 # The kernel stamps a V4L2 frame on the monotonic clock already.
                 stamp = taken if is_device and within(now, taken, SECOND) else clock.observe(taken, now)
                 yield stamp - nanoseconds(settings.delay_s), frame
 
 
-def _options(settings: VideoSettings) -> dict[str, str]:
+def _options(settings: VideoSettings) -> dict[str, Any]:
     return {name: str(value) for name, value in settings.options.items()}

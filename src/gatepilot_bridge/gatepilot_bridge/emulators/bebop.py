@@ -1,6 +1,6 @@
 """A Bebop 2 on loopback.
 
-What the real one does when PCMD stops is not documented, so this one does the worst: it keeps the last tilt until
+What the real one does when PCMD stops is not known, so this one does the worst: it keeps the last tilt until
 the link times out.
 """
 

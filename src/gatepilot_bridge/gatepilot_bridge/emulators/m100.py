@@ -1,6 +1,6 @@
 """An M100 on a pseudo-terminal.
 
-What the real one does when movement commands stop is not documented, so this one keeps the last for a second.
+What the real one does when movement commands stop is not known, so this one keeps the last for a second.
 """
 
 import contextlib

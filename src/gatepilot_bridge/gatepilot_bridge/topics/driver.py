@@ -20,13 +20,13 @@ class RosDriver:
         self.has_state = settings.state is not None and not any(lack.startswith("state") for lack in self.lacking)
         self._type = load_type(COMMAND_TYPES[self._command.type])
         self._publisher = node.create_publisher(self._type, self._command.topic, qos.STREAM)
-        self._targets: dict[str | None, Any] = {}
+        self._targets: dict[str, Any] = {}
         for action in (*settings.takeoff, *settings.land, *settings.cut_motors):
             try:
                 kind = action_type(action)
             except MissingPackage:
                 continue
-            if (name := action.service or action.topic) not in self._targets:
+            if (name := action.name) not in self._targets:
                 made = node.create_client(kind, name) if action.service else node.create_publisher(kind, name, 10)
                 self._targets[name] = made
 
@@ -45,11 +45,11 @@ class RosDriver:
         for action in actions:
             action_type(action)
             if not self.is_served(action):
-                raise GatepilotError(f"the driver does not offer {action.service or action.topic}")
+                raise GatepilotError(f"the driver does not offer {action.name}")
         self._perform(actions)
 
     def is_served(self, action: Action) -> bool:
-        target = self._targets[action.service or action.topic]
+        target = self._targets[action.name]
         return bool(target.service_is_ready() if action.service else target.get_subscription_count())
 
     def flush(self) -> None:
@@ -60,7 +60,7 @@ class RosDriver:
         if not actions:
             return
         action, rest = actions[0], actions[1:]
-        target = self._targets[action.service or action.topic]
+        target = self._targets[action.name]
 
         def on_answer(future: Any) -> None:
             if getattr(future.result(), "success", True):

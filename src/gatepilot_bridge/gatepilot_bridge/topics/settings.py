@@ -80,6 +80,10 @@ class Action(Parameters):
             raise ValueError("give either a topic or a service")
         return self
 
+    @property
+    def name(self) -> str:
+        return self.service or self.topic or ""
+
 
 class Reading(Parameters):
     """Numbers taken from any message."""
@@ -142,9 +146,9 @@ class TopicSettings(Parameters):
 
     @model_validator(mode="after")
     def _check_one_type_to_a_name(self) -> Self:
-        kinds: dict[str | None, str] = {self.command.topic: self.command.type}
+        kinds: dict[str, str] = {self.command.topic: self.command.type}
         for action in (*self.takeoff, *self.land, *self.cut_motors):
-            name, kind = action.service or action.topic, action.type.rpartition("/")[2]
+            name, kind = action.name, action.type.rpartition("/")[2]
             if kinds.setdefault(name, kind) != kind:
                 raise ValueError(f"'{name}' cannot be both a {kinds[name]} and a {kind}")
         return self

@@ -55,7 +55,7 @@ def _needs(node: Node, profile: Profile) -> Iterator[Need]:
         for part in ("takeoff", "land", "cut_motors"):
             for action in getattr(topics, part):
                 role = "serves" if action.service else "subscribes to"
-                yield Need(part, action.service or action.topic, action.type, role)
+                yield Need(part, action.name, action.type, role)
 
 
 def _short(kind: str) -> str:

@@ -39,7 +39,7 @@ def check_drone(
         return []
     name = f"check_{os.getpid()}"
     # What the bridge publishes goes to names of this check's own, so that a stack in flight never hears it.
-    private = () if profile.kind == "external" else ("odom", "battery", "airframe/state")
+    private = [] if profile.kind == "external" else ["odom", "battery", "airframe/state"]
     private += ("camera/image_raw", "camera/camera_info") if wiring.owns_camera(profile) else ()
     names = wiring.remappings(profile) | {topic: f"{name}/{topic}" for topic in private}
     options: dict[str, Any] = {

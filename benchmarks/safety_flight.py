@@ -144,7 +144,7 @@ class Flight:
         spoilt = self.fault in SPOILT and self._has(self.fault)
         self.frames += not self._has("picture frozen")
         view = SPOILT[self.fault] if spoilt else SCENERY[self.frames % 2]
-        health = self.check.update(stamp_ns or self._now_ns(), view)
+        health = self.check.update(stamp_ns, view)
         self._at(self.time + INFERENCE_S, self._infer, stamp_ns, health)
         if self.time < self.begins or (self.fault == "frames late" and self.time < self.begins + 0.4):
             self.last_good = self.time

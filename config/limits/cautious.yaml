@@ -5,7 +5,7 @@ vx: {min: -1.0, max: 1.5, acceleration: 2.0, deceleration: 3.0, jerk: 20.0, dead
 vy: {min: -1.0, max: 1.0, acceleration: 2.0, deceleration: 3.0, jerk: 20.0, deadband: 0.0}
 vz: {min: -0.7, max: 0.7, acceleration: 2.0, deceleration: 3.0, jerk: 20.0, deadband: 0.0}
 yaw_rate: {min: -1.0, max: 1.0, acceleration: 4.0, deceleration: 6.0, jerk: 40.0, deadband: 0.0}
-smoothing: {time: 0.1, jitter: 0.2, keep_direction: true}
+smoothing: {time: 0.05, jitter: 0.2, keep_direction: true}
 fence:
   floor: 0.5
   ceiling: 3.5

@@ -8,9 +8,9 @@ import numpy as np
 from gatepilot_core.clock import nanoseconds
 
 PERSIST_NS = nanoseconds(0.11)  # a repeated frame or a passing shadow is shorter
-UNSTAMPED_FRAME_NS = nanoseconds(1 / 30)
+UNSTAMPED_FRAME_NS = nanoseconds(1 / 15)  # the slowest camera that is of use
 WIDTH = 32  # averaging down to this removes the sensor's noise, and leaves a distant gate
-DARK, GLARE, FAINT_EDGE = 28, 235, 14  # levels out of 255
+DARK, GLARE, FAINT_EDGE, CONTRAST = 28, 235, 14, 50  # levels out of 255
 GLARE_SHARE = 0.95
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -29,19 +29,24 @@ class PictureCheck:
         self._look = PictureHealth.OK
 
     def update(self, stamp_ns: int, view: np.ndarray) -> PictureHealth:
-        """`view` is RGB of 8 bits, and pure black wherever the lens did not see.
-
-        For a frame with no stamp, give the time of its arrival if that is known.
-        """
-        pixels = view.tobytes()
+        """`view` is RGB of 8 bits, and pure black wherever the lens did not see."""
+        pixels = view[:: len(view) // WIDTH or 1].tobytes()
         repeated, self._previous = pixels == self._previous, pixels
         step_ns = stamp_ns - self._stamp_ns if stamp_ns > self._stamp_ns > 0 else UNSTAMPED_FRAME_NS
         self._stamp_ns = stamp_ns
         if not repeated:
-            self._look = _look(view)
+            self._look = PictureHealth.OK if _has_contrast(view) else _look(view)
         health = PictureHealth.FROZEN if repeated and self._look is PictureHealth.OK else self._look
         self._bad_for_ns = 0 if health is PictureHealth.OK else self._bad_for_ns + step_ns
         return health if self._bad_for_ns >= PERSIST_NS else PictureHealth.OK
+
+
+def _has_contrast(view: np.ndarray) -> bool:
+    """Settles most frames from about a hundred pixels."""
+    height, width, _ = view.shape
+    greens = sorted(view[:: height // 10 or 1, :: width // 10 or 1, 1].tobytes().replace(b"\0", b""))
+    tenth = len(greens) // 10
+    return tenth > 0 and greens[-tenth] - greens[tenth] > CONTRAST
 
 
 def _look(view: np.ndarray) -> PictureHealth:

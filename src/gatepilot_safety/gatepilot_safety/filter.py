@@ -7,6 +7,7 @@ from gatepilot_core.airframe import AirframeState
 from gatepilot_core.picture_health import PictureHealth
 from gatepilot_core.state import HOVER, Command, DroneState
 from gatepilot_safety.airframe import AirframeWatch
+from gatepilot_safety.landing import Landing
 from gatepilot_safety.limits import Limits
 from gatepilot_safety.odometry import OdometryWatch
 from gatepilot_safety.output import Output
@@ -18,7 +19,6 @@ from gatepilot_safety.timeline import Timeline
 
 TICK_S = 0.02  # how often `tick` should be called
 FRAME_WAIT_S = 0.07  # in good flight a tick leaves the step to the next frame, unless that is this overdue
-TOUCHDOWN_S = 2.0  # of descending at ground height, after which a drone that reports no state counts as landed
 
 _EMPTY = "the battery is empty"
 
@@ -38,7 +38,7 @@ class SafetyFilter:
         self._odometry, self._perception = OdometryWatch(), PerceptionWatch(expects_gates)
         self._airframe, self._pilot = AirframeWatch(), PilotInput()
         self._boundary = ""
-        self._aloft_at = 0.0
+        self._landing: Landing | None = None
 
     @property
     def mode(self) -> Mode:
@@ -52,7 +52,8 @@ class SafetyFilter:
 
     @property
     def wants_airframe_to_land(self) -> bool:
-        return self.mode is Mode.LANDING and not self._airframe.is_landing()
+        braked = self._landing is not None and self._landing.descending
+        return braked and self.mode is Mode.LANDING and not self._airframe.is_landing()
 
     def set_limits(self, limits: Limits) -> None:
         self.limits = limits
@@ -160,6 +161,7 @@ class SafetyFilter:
     def _order(self, now_ns: int, mode: Mode, reason: str) -> Reply:
         self._pilot.overrule(self._advance(now_ns), self.limits.sticks)
         self._supervisor.enter(mode, reason)
+        self._follow_the_landing(self._time.now)  # at once, even if the clock has stopped
         return Reply(True, self.state)
 
     def _take_over(self, now: float) -> Command | None:
@@ -195,25 +197,28 @@ class SafetyFilter:
     def _begin(self, now: float) -> None:
         if not self._output.sending:
             self._output.begin(now, self._without_climb_if_landing(self._odometry.velocity(now, self.limits.faults)))
-            self._aloft_at = now
 
     def _step(self, now: float) -> Command | None:
         output, fix = self._output, self._odometry.fix
-        if not (self.mode is Mode.LANDING and fix and fix.is_at_ground_height()):
-            self._aloft_at = now
+        self._follow_the_landing(now)
         if self.mode is Mode.FLYING:
             assert fix is not None  # or there would be a fault
             self._boundary = output.follow_policy(now, self._perception.command, fix)
         elif (wanted := self._wanted(now)) is not None:
             self._begin(now)
             output.follow(now, wanted)
-            if self._airframe.state is None and now - self._aloft_at >= TOUCHDOWN_S:
-                self._supervisor.enter(Mode.IDLE, "landed")
         elif output.sending:
             output.wind_down(now)
         else:
             return None
         return output.smoother.output
+
+    def _follow_the_landing(self, now: float) -> None:
+        self._landing = (self._landing or Landing(now)) if self.mode is Mode.LANDING else None
+        if self._landing:
+            self._landing.update(now, self._odometry.fix, self._output.smoother.output)
+            if self._airframe.state is None and self._landing.has_touched_down(now):
+                self._supervisor.enter(Mode.IDLE, "landed")
 
     def _wanted(self, now: float) -> Command | None:
         """While the policy is not flying. None when the drone is not ours to command."""
@@ -221,4 +226,6 @@ class SafetyFilter:
             return HOVER
         if self.mode is Mode.MANUAL and self._airframe.state is not AirframeState.OVERRIDDEN:
             return self._without_climb_if_landing(self._pilot.command(now, self.limits.sticks))
-        return Command(vz=-self.limits.faults.landing_speed) if self.wants_airframe_to_land else None
+        if self.mode is Mode.LANDING and not self._airframe.is_landing():
+            return Command(vz=-self.limits.faults.landing_speed) if self.wants_airframe_to_land else HOVER
+        return None

@@ -31,7 +31,7 @@ class AxisLimits(Parameters):
 
 
 class Smoothing(Parameters):
-    time: float = Field(0.1, ge=0, le=1, description="Time constant for small changes of the policy's command, s.")
+    time: float = Field(0.05, ge=0, le=1, description="Time constant for small changes of the policy's command, s.")
     jitter: float = _rate(0.2, "Changes well above this size pass without that lag, m/s and rad/s.")
     keep_direction: bool = Field(True, description="Change all axes in step, at the pace of the slowest.")
 

@@ -66,7 +66,7 @@ class OdometryWatch:
         if now - self._stream.heard <= faults.odometry_timeout:
             return ""
         if self._stream.delay > faults.max_delay:
-            return "odometry arrives late, or its clock is behind ours"
+            return "odometry is stale by its stamps: late, repeated, or on a clock behind ours"
         return "odometry is stale" if self.fix else "no odometry yet"
 
     def velocity(self, now: float, faults: Faults) -> Command:

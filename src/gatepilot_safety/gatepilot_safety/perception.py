@@ -33,7 +33,7 @@ class PerceptionWatch:
             return "the policy's command is not finite"
         if now - self.stream.heard > faults.frame_timeout:
             if self.stream.delay > faults.max_delay:
-                return "frames arrive late, or their clock is behind ours"
+                return "frames are stale by their stamps: late, repeated, or on a clock behind ours"
             return "frames are stale: the camera or inference has stopped" if self._arrived else "no frames yet"
         return "the picture is frozen" if self._frozen else _PICTURE_FAULTS.get(self.health, "")
 

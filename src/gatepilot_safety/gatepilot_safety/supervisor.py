@@ -18,6 +18,7 @@ class Mode(StrEnum):
 class Supervisor:
     _began: float
     _last_seen: float
+    _grave_fault: str
     _needs_engaging: bool
 
     def __init__(self) -> None:
@@ -34,13 +35,17 @@ class Supervisor:
         if not self.is_engaged():
             return
         if self.mode is Mode.FLYING:
-            self._began, self._needs_engaging = now, False
+            self._began, self._grave_fault, self._needs_engaging = now, "", False
+        if grave:
+            self._grave_fault = fault
         self._last_seen = now
         self._needs_engaging |= grave or now - self._began >= faults.resume_within
         if now - self._began >= faults.land_after:
             self.enter(Mode.LANDING, fault)
+        elif self._needs_engaging:
+            self.enter(Mode.HOLDING, f"{self._grave_fault or fault}; engage again to fly on")
         else:
-            self.enter(Mode.HOLDING, f"{fault}; engage again to fly on" if self._needs_engaging else fault)
+            self.enter(Mode.HOLDING, fault)
 
     def on_no_fault(self, now: float) -> None:
         if self.mode is Mode.HOLDING and now - self._last_seen >= SETTLE_S:

@@ -3,7 +3,6 @@
 import shlex
 import subprocess
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +11,6 @@ from gatepilot_bringup.profiles import DEFAULT_MODEL
 from support.stack import GATEPILOT, running
 
 MODEL = DEFAULT_MODEL
-COURSE = Path(__file__).with_name("small_lap.yaml")
 HARD_WIFI = "--no-metadata", "--video-delay", "0.15", "--loss", "0.02"
 
 
@@ -27,7 +25,7 @@ class Rehearsal:
     def emulate(self, *options):
         """Returns the options that reach the emulated drone."""
         output = self.clean_up.enter_context(self.log.open("w"))
-        self.clean_up.enter_context(running("emulate", "--course", COURSE, *options, stdout=output))
+        self.clean_up.enter_context(running("emulate", "--laps", "1", *options, stdout=output))
         assert self.operator.wait(lambda: "gates" in self.news(), 60)
         return [*shlex.split(self.log.read_text().splitlines()[0].partition("gatepilot fly")[2]), "--model", MODEL]
 
@@ -45,7 +43,7 @@ def test_the_stack_takes_off_flies_a_lap_and_lands_over_the_wire_protocol(rehear
     with running("fly", *rehearsal.emulate("--airframe", *drone), "--limits", "cautious"):
         operator.fly(60)
         operator.wait(lambda: "(" in rehearsal.news(), 90)
-        assert rehearsal.news() == "flying, 6 of 6 gates (finished)", operator.latest
+        assert rehearsal.news() == "flying, 8 of 8 gates (finished)", operator.latest
         operator.order("land", 10)
         assert operator.wait(lambda: operator.latest["airframe/state"] == "landed", 30)
         assert operator.wait(lambda: rehearsal.news().startswith("landed"), 10)
@@ -55,4 +53,4 @@ def test_the_check_finds_an_emulated_bebop_ready_and_leaves_it_on_the_ground(reh
     options = rehearsal.emulate("--airframe", "bebop2")
     done = subprocess.run([GATEPILOT, "check", *options, "--wait", "40"], capture_output=True, text=True)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "ready to fly"), done.stdout
-    assert rehearsal.log.read_text().splitlines()[1:] == ["landed, 0 of 6 gates"]
+    assert rehearsal.log.read_text().splitlines()[1:] == ["landed, 0 of 8 gates"]

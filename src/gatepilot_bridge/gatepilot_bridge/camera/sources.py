@@ -73,10 +73,10 @@ def file_frames(source: str, settings: VideoSettings, closing: threading.Event) 
 
 def live_frames(source: str, settings: VideoSettings, closing: threading.Event) -> Frames:
     is_device, clock = "://" not in source, DeviceClock()
-    options: dict[str, Any] = _options(settings) if is_device else _LIVE_OPTIONS | _options(settings)
+    options = _options(settings) if is_device else _LIVE_OPTIONS | _options(settings)
     with av.open(source, format="v4l2" if is_device else None, options=options, timeout=_TIMEOUT_S) as container:
         stream = container.streams.video[0]
-        stream.codec_context.options = _DECODER_OPTIONS | {"flags": "+output_corrupt"}
+        stream.codec_context.options = {**_DECODER_OPTIONS, "flags": "+output_corrupt"}  # it may hold B-frames
         for packet in container.demux(stream):
             now = time.monotonic_ns()
             if closing.is_set():

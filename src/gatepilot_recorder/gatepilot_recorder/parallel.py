@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import cv2
 import numpy as np
 
 from gatepilot_recorder.tracks import FrameTrack
@@ -21,6 +22,7 @@ def map_frames(
 ) -> Iterator[Result]:
     """In order, with only a few batches of results ever in memory."""
     threads = min(MAX_THREADS, len(os.sched_getaffinity(0)))
+    cv2.setNumThreads(1)  # splitting one frame among OpenCV's own threads costs more than it saves
     if threads == 1:
         yield from map(work, map(int, indices))
         return

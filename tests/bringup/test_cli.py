@@ -5,12 +5,12 @@ import sys
 
 import numpy as np
 import pytest
-from support.stack import GATEPILOT, children, running
 
 from gatepilot_bringup.cli import main
 from gatepilot_bringup.operator_node import Operator
 from gatepilot_core.dataset import GATE, open_dataset
 from gatepilot_core.images import decode_compressed
+from support.stack import GATEPILOT, children, running
 
 
 def test_the_demo_flies_the_real_nodes_round_the_course_over_dds(ros):

@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.stack import running
 
 from gatepilot_bringup.operator_node import Operator
 from gatepilot_bringup.simulated_data import write_flights
 from gatepilot_recorder.bags.bag import Bag
 from gatepilot_sim.simulation import SimSettings
+from support.stack import running
 
 pytest.importorskip("launch_ros")
 
@@ -22,7 +22,8 @@ from launch import LaunchDescription, LaunchService
 from launch.actions import IncludeLaunchDescription
 service = LaunchService()
 arguments = [word.split(":=", 1) for word in sys.argv[2:]]
-service.include_launch_description(LaunchDescription([IncludeLaunchDescription(sys.argv[1], launch_arguments=arguments)]))
+included = IncludeLaunchDescription(sys.argv[1], launch_arguments=arguments)
+service.include_launch_description(LaunchDescription([included]))
 sys.exit(service.run())
 """
 

@@ -72,3 +72,13 @@ def test_odometry_is_interpolated_the_short_way_round_and_carried_forward():
     assert (between.position[0], between.attitude.yaw) == pytest.approx((0.5, math.pi))
     assert (ahead.position[0], ahead.attitude.yaw) == pytest.approx((1.5, -2.9))
     assert history.at(0) is history.newest, "a stamp from another clock gets the newest state"
+
+
+def test_a_finished_course_is_not_flown_in_reverse():
+    gates, route = [gate(4, 0), gate(10, 0), gate(16, 0)], Route(1.2)
+    for x in np.arange(0, 18, 0.5):
+        route.update(gates, at(x), 0)
+    route.exit = None
+    route.update(gates, at(18, yaw=math.pi), 1)
+    assert [each.flown for each in gates] == pytest.approx([1, 1, 1])
+    assert route.target is None

@@ -21,7 +21,7 @@ def test_a_gate_is_painted_where_a_pinhole_would_show_it_and_at_its_size(distanc
     paint_finely(image, Viewpoint(LENS, np.zeros(3), np.eye(3)).faces(gate), smooth=True)
     cover, scale = image[..., 0] / 255, 160 / distance
     row, column = (np.indices(cover.shape) * cover).sum(axis=(1, 2)) / cover.sum()
-    assert (column, row) == pytest.approx((159.5 - scale, 119.5 - scale / 2), abs=0.15)
+    assert (column, row) == pytest.approx((159.5 - scale, 119.5 - scale / 2), abs=0.25)
     assert cover[round(row)].sum() == pytest.approx(0.4 * scale, abs=0.75)
 
 

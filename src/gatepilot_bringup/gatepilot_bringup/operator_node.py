@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import rclpy
@@ -27,9 +28,10 @@ class Operator(Node):
         self._services_by_name = {name: self.create_client(Trigger, name) for name in ("takeoff", "land", "stop")}
         self._services_by_name["engage"] = self.create_client(SetBool, "engage")
         for topic in ("safety/state", "airframe/state", "sim/score"):
-            self.create_subscription(
-                String, topic, lambda text, topic=topic: self.latest.update({topic: text.data}), qos.LATCHED
-            )
+            self.create_subscription(String, topic, partial(self._keep, topic), qos.LATCHED)
+
+    def _keep(self, topic: str, message: String) -> None:
+        self.latest[topic] = message.data
 
     def wait(self, done: Callable[[], object], seconds: float) -> bool:
         deadline = time.monotonic() + seconds

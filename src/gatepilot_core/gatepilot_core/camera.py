@@ -77,10 +77,8 @@ class Calibration(Parameters):
 
     def sample_maps(self, view: "Calibration", rotation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each pixel of an undistorted `view`, turned by `rotation` from this camera, its x and y here."""
-        if self.distortion_model == "equidistant":
-            build, coefficients = cv2.fisheye.initUndistortRectifyMap, self.distortion or (0.0,) * 4
-        else:
-            build, coefficients = cv2.initUndistortRectifyMap, self.distortion if any(self.distortion) else (0.0,) * 4
+        build = (cv2.fisheye if self.distortion_model == "equidistant" else cv2).initUndistortRectifyMap
+        coefficients = self.distortion if any(self.distortion) else (0.0,) * 4
         size = view.width, view.height
         x, y = build(self.matrix(), np.array(coefficients), rotation, view.matrix(), size, cv2.CV_32FC1)
         return x, y

@@ -40,7 +40,9 @@ def evaluate_poses(model_path: Path, look: Look, seed: int, pictures: int) -> di
     model = Model(model_path)
     if not model.card.reports_gates:
         raise GatepilotError(f"the {model.card.name} model reports no gates, so it has no poses to score")
-    errors, found, invented = [], [], []
+    errors = []
+    found: list[bool] = []
+    invented: list[bool] = []
     for still, truth in tqdm(islice(_fair_pictures(look, seed), pictures), "pictures", pictures):
         pilot = Pilot(model)
         pilot.set_lens(still.lens)

@@ -26,7 +26,7 @@ class Moment(NamedTuple):
 
 
 def careful_command(state: DroneState, gate: np.ndarray) -> Command:
-    """As a person flies through one gate: keep the heading, line up sideways and in height, and press on once lined up."""
+    """As a person flies through one gate: keep the heading, line up, and press on once lined up."""
     ahead, left, up = ((gate[:3] - state.position) @ yaw_matrix(state.attitude.yaw)).tolist()
     off_line = math.hypot(left, up) / (0.3 + 0.25 * max(ahead, 0))
     return Command(0.3 + 0.9 * math.exp(-(off_line**2)), math.tanh(1.2 * left), 0.7 * math.tanh(1.6 * up), 0.0)

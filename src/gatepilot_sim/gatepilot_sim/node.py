@@ -32,7 +32,7 @@ ANSWER_WAIT_S = 0.5
 
 
 class SimNode(Node):
-    """With `use_sim_time` it publishes /clock, and waits for each frame's answer: a slow computer then flies slowly, not badly."""
+    """With `use_sim_time` it owns /clock and waits for each answer, so a slow computer flies slowly, not badly."""
 
     def __init__(self, settings: SimSettings, **options: Any) -> None:
         super().__init__("sim", **options)

@@ -12,7 +12,7 @@ from gatepilot_core.state import DroneState
 CONFIRMED, MOST_EVIDENCE = 0.09, 1.0  # seconds of being seen, less those of being missed
 WANDER = 0.02  # m² a second. Errors persist from frame to frame, so old sightings must fade.
 MOST_GATES = 48
-SURE_TO_SEE = (2.0, 9.0)  # metres: a gate that is squarely in view at such a distance, and not seen, is doubted
+SURE_TO_SEE = 7.5  # openings away
 _IDENTITY = np.eye(3)
 
 
@@ -36,6 +36,8 @@ class Gate:
     axis: complex  # at twice its heading, since both sides look alike, and as long as it is certain
     seen_at: float
     evidence: float = 0.0
+    missed_for: float = 0.0  # seconds in view since it was last seen
+    flown: complex = 0j  # the way that it was passed, once it has been
 
     @property
     def place(self) -> complex:
@@ -50,6 +52,7 @@ class Gate:
 class GateMap:
     def __init__(self, opening: float) -> None:
         self.gates: list[Gate] = []
+        self._opening = opening
         self._spacing = 0.9 * opening  # two gates cannot stand closer
 
     def confirmed(self) -> list[Gate]:
@@ -62,22 +65,24 @@ class GateMap:
         attitude = state.attitude.matrix()
         for sighting in sightings:
             self._add(sighting, attitude @ sighting[1:4], state.position, now, dt)
-        unseen = [gate for gate in self.gates if gate.seen_at != now]
-        if unseen:
+        if unseen := [gate for gate in self.gates if gate.seen_at != now]:
             offsets = np.array([gate.centre for gate in unseen]) - state.position
-            for gate, offset, (x, y, z) in zip(unseen, offsets.tolist(), (offsets @ attitude).tolist(), strict=True):
-                in_view = (
-                    SURE_TO_SEE[0] < x < SURE_TO_SEE[1]
-                    and abs(y) + 0.8 < x * half_view[0]
-                    and abs(z) + 0.8 < x * half_view[1]
-                )
-                if in_view and abs(cmath.phase(gate.axis / complex(*offset[:2]) ** 2)) < 2:
-                    gate.evidence -= dt / 2
-                elif gate.evidence < CONFIRMED:
-                    gate.evidence -= dt / 20
+            for gate, offset, body in zip(unseen, offsets.tolist(), (offsets @ attitude).tolist(), strict=True):
+                facing = abs(cmath.phase(gate.axis * complex(offset[0], -offset[1]) ** 2)) < 2
+                self._miss(gate, body, half_view if facing else (0.0, 0.0), dt)
         self.gates = [gate for gate in self.gates if gate.evidence > 0]
         if len(self.gates) > MOST_GATES:
             self.gates.remove(min(self.gates, key=lambda gate: gate.seen_at))
+
+    def _miss(self, gate: Gate, body: list[float], half_view: tuple[float, float], dt: float) -> None:
+        """Doubts a gate that should have been seen."""
+        x, y, z = (metres / self._opening for metres in body)
+        in_view = x > 1.5 and abs(y) + 0.6 < x * half_view[0] and abs(z) + 0.6 < x * half_view[1]
+        gate.missed_for += dt * in_view
+        if in_view and x < SURE_TO_SEE:
+            gate.evidence -= dt / 2
+        elif gate.evidence < CONFIRMED:
+            gate.evidence -= dt / 20
 
     def _add(self, sighting: Sighting, offset: np.ndarray, eye: np.ndarray, now: float, dt: float) -> None:
         distance = math.hypot(*sighting[1:4])
@@ -95,10 +100,11 @@ class GateMap:
             prior = gate.covariance + min(WANDER * (now - gate.seen_at), 0.5) * _IDENTITY
             gain = prior @ np.linalg.inv(prior + noise)
             gate.centre, gate.covariance = gate.centre + gain @ (centre - gate.centre), prior - gain @ prior
-            gate.axis, gate.seen_at = gate.axis * math.exp(-dt / 0.7) + axis, now
+            gate.axis, gate.seen_at, gate.missed_for = gate.axis * math.exp(-dt / 0.7) + axis, now, 0.0
         gate.evidence = min(MOST_EVIDENCE, gate.evidence + min(dt, CONFIRMED / 1.5) * sighting.confidence)
         for twin in [other for other in self.gates if math.dist(other.centre, gate.centre) < self._spacing]:
             if twin is not gate:
+                gate.flown = twin.flown = gate.flown or twin.flown
                 (gate if gate.evidence < twin.evidence else twin).evidence = 0.0
 
     def _match(self, centre: np.ndarray, noise: np.ndarray, now: float) -> Gate | None:

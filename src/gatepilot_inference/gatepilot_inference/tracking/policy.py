@@ -14,8 +14,9 @@ from gatepilot_inference.tracking.route import Route
 from gatepilot_inference.tracking.search import Search
 from gatepilot_inference.tracking.situation import MEMORY_SIZE, SITUATION_SIZE, situation
 
-LEAST_CONFIDENCE = 0.5
+LEAST_CONFIDENCE = 0.7
 LONGEST_STEP_S = 0.1
+SPEED_WHEN_MISSED = (0.3, 0.8), (12.0, 1.5)  # seconds, and m/s
 _UPRIGHT = np.array([0, 0, 1], np.float32)
 
 
@@ -50,7 +51,7 @@ class TrackingPolicy:
         self._map.update(sightings, state, moment.half_view, self._now, dt)
         if known:
             self._memory, self._search = memory, None
-            return Command(*command.tolist()), self._target(state) if sightings else None
+            return self._wary(Command(*command.tolist())), self._target(state) if sightings else None
         self._memory = np.zeros_like(memory)  # it would otherwise hold commands that were never flown
         self._search = self._search or Search(latest, self._route, self._now)
         return self._search.command(latest, self._route, self._now), _nearest(sightings)
@@ -75,6 +76,13 @@ class TrackingPolicy:
             yaw_rate=state.yaw_rate,
         )
         return situation(drone, self._route.waypoint, *self._route.after(gates, self._now), dt)
+
+    def _wary(self, command: Command) -> Command:
+        """Slows down while the gate is not where it should be seen."""
+        assert self._route.target is not None
+        most = float(np.interp(self._route.target.missed_for, *SPEED_WHEN_MISSED))
+        scale = most / max(most, math.hypot(*command[:3]))
+        return Command(*(scale * part for part in command))
 
     def _target(self, state: DroneState) -> GatePose:
         target, waypoint = self._route.target, self._route.waypoint

@@ -11,6 +11,7 @@ SHARPEST_TURN = math.radians(110)
 LONGEST_LEG = 22.0
 LOYALTY = 1.15  # how many times better a rival must be
 COMMITTED_WITHIN = 2.5  # metres, inside which no rival counts
+GIVE_UP_AFTER_S = 3.0  # of being in view and not seen
 FORGET_AFTER_S = 30.0  # by then odometry may have drifted by a gate's width
 
 
@@ -18,7 +19,8 @@ def _cost(start: Waypoint, gate: Gate) -> float:
     """Its distance, stretched by the turns that reaching it and lining up with it would take."""
     leg = gate.place - start.place
     turn = cmath.phase(leg / start.through)
-    if abs(turn) > SHARPEST_TURN or abs(leg) > LONGEST_LEG:
+    backwards = (leg * gate.flown.conjugate()).real < 0  # or it would fly a finished course in reverse
+    if backwards or abs(turn) > SHARPEST_TURN or not 0 < abs(leg) < LONGEST_LEG:
         return math.inf
     skew = cmath.phase(leg / gate.through(leg))
     doubt = 1 + 0.5 * max(0.0, 1 - gate.evidence / 0.3)
@@ -31,7 +33,7 @@ def _waypoint(gate: Gate, roughly: complex) -> Waypoint:
 
 def _reached_from(start: Waypoint, gate: Gate) -> Waypoint:
     leg = gate.place - start.place
-    return _waypoint(gate, leg + 0.5 * abs(leg) * start.through)
+    return _waypoint(gate, gate.flown or leg + 0.5 * abs(leg) * start.through)
 
 
 class Route:
@@ -41,7 +43,6 @@ class Route:
         self.exit: Waypoint | None = None  # the gate just passed, from which the next is chosen
         self.bend = 0.0  # how the course has lately turned from gate to gate
         self._opening = opening
-        self._passed: list[Gate] = []
 
     def update(self, gates: list[Gate], state: DroneState, now: float) -> None:
         place = complex(state.position[0], state.position[1])
@@ -70,12 +71,16 @@ class Route:
         return (_reached_from(start, gate), True) if gate and cost < 14 else (guess_after(start, self.bend), False)
 
     def _open(self, gates: list[Gate], now: float) -> list[Gate]:
-        behind = self._passed[-2:] if len(gates) > 3 else self._passed[-1:]
         return [
             gate
             for gate in gates
             if now - gate.seen_at < FORGET_AFTER_S
-            and all(math.dist(gate.centre, old.centre) > self._opening for old in behind)
+            and gate.missed_for < GIVE_UP_AFTER_S
+            and not (
+                self.exit
+                and math.dist(gate.centre, (self.exit.place.real, self.exit.place.imag, self.exit.height))
+                < self._opening
+            )
         ]
 
     def _notice_passing(self, place: complex, height: float) -> None:
@@ -89,5 +94,5 @@ class Route:
         else:
             if self.exit:
                 self.bend = 0.4 * self.bend + 0.6 * cmath.phase(self.waypoint.through / self.exit.through)
-            self.exit, self._passed = self.waypoint, [*self._passed[-1:], self.target]
+            self.exit, self.target.flown = self.waypoint, self.waypoint.through
         self.target = self.waypoint = None

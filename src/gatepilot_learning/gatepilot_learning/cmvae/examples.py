@@ -46,7 +46,7 @@ def _random_flight(rng: np.random.Generator) -> Simulation:
     settings = SimSettings(
         course=rng.choice(["circle", "circle_left", "s_shape", "winding"], p=(0.45, 0.25, 0.15, 0.15)),
         noise=rng.uniform(0, 2.2),
-        seed=rng.integers(2**31),
+        seed=int(rng.integers(2**31)),
         airborne=True,
         width=lens.width,
         height=lens.height,

@@ -39,7 +39,8 @@ def split_flights(
     usable = [flight for flight in flights if np.isfinite(states_ahead(flight, [frames_ahead])).all(axis=2).any()]
     if len(usable) < 2:
         raise GatepilotError(
-            f"lenet needs two flights with odometry and over {frames_ahead} frames; of {len(flights)}, {len(usable)} will do"
+            f"lenet needs two flights with odometry and over {frames_ahead} frames, "
+            f"and the data has {len(usable)} among its {len(flights)}"
         )
     held_out = min(math.ceil(HELD_OUT_SHARE * len(usable)), MOST_HELD_OUT)
     shuffled = [usable[index] for index in rng.permutation(len(usable))]

@@ -73,7 +73,7 @@ def train(run: Run, out: Path) -> None:
     network.lenet.centre.copy_(tensor(states.mean(axis=(0, 1)) * (1, 0, 1, 1)))
     network.lenet.spread.copy_(tensor(states.std(axis=(0, 1)).clip(min=0.05)))
     losses = partial(_losses, network, examples)
-    fit(run, "all_layers", network, losses, run.scaled(500), 2e-3, torch.optim.Adam)
+    fit(run, "all_layers", network, losses, run.scaled(300), 2e-3, torch.optim.Adam)
     network.lenet.first.requires_grad_(False)  # its filters settle early, and its gradient is most of the cost
     fit(run, "later_layers", network, losses, run.scaled(2500), 2e-3, torch.optim.Adam)
 

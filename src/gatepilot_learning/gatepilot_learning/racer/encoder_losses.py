@@ -56,14 +56,16 @@ def _finder_losses(cells: Tensor, found: tuple[Tensor, ...], gates: Tensor, want
 
 
 def _training_candidates(proposed: Tensor, gates: Tensor, wanted: Tensor) -> Tensor:
-    """Half are the finder's, mistakes and all. Half are true gates, mostly near ones, moved as it moves them."""
+    """Half are the finder's, mostly its worst mistakes. Half are true gates, moved as it moves them."""
     odds = wanted / length(gates[..., :3])[..., 0].clamp(min=7) ** 3 + 1e-12
     index = torch.multinomial(odds, CANDIDATES // 2, replacement=True)
     true = _pick(gates[..., :3], index)
-    moved = (true + 0.13 * torch.randn_like(true)) * (0.11 * torch.randn_like(true[..., :1])).exp()
-    shuffled = _pick(proposed, torch.rand(proposed.shape[:2]).argsort(dim=1))
+    moved = (true + 0.13 * torch.randn_like(true)) * (0.13 * torch.randn_like(true[..., :1])).exp()
+    mistaken = (torch.cdist(proposed, gates[..., :3]) > 0.3 * length(proposed) + 0.3).all(dim=2)
+    keenness = 1.5 * mistaken - 0.3 * torch.arange(CANDIDATES) + 2 * torch.rand(mistaken.shape)
+    first, second = _pick(proposed, keenness.argsort(dim=1, descending=True)).chunk(2, dim=1)
     usable = wanted.gather(1, index)[..., None] & (moved[..., :1] > 0.2)
-    return torch.cat([torch.where(usable, moved, shuffled[:, ::2]), shuffled[:, 1::2]], dim=1)
+    return torch.cat([torch.where(usable, moved, second), first], dim=1)
 
 
 def _measurer_losses(
@@ -88,11 +90,14 @@ def _measurer_losses(
     corners = (gate[..., None, :3] + CORNERS @ torch.stack([across, up[:, None].expand_as(left)], dim=2)) @ to_close_up
     corners = (corners[..., 1:] / corners[..., :1].clamp(min=0.2) - CORNERS).flatten(2).clamp(-1, 1)
 
-    judged = (positive | (misfit > 1.25)).float()
-    verdict = functional.binary_cross_entropy_with_logits(output[..., 0], positive.float(), reduction="none")
+    # Some gates are lost in the dark or the clutter. A bounded loss on them does not teach the network to guess.
+    missed = (
+        (1 - (0.3 * functional.logsigmoid(output[..., 0])).exp()) / 0.3 * weight * (gate[..., 4] / 0.6).clamp(max=1)
+    )
+    invented = functional.softplus(output[..., 0]) * ((misfit > 1.25) | (gate[..., 4] < VISIBLE_SHARE))
     spread = output[..., 5:8]
     return {
-        "judge": _mean(verdict, judged),
+        "judge": 4 * (missed + 1.5 * invented).mean(),
         "centre": 4 * _mean(errors[..., 0], weight),
         "range": 8 * _mean(errors[..., 1], weight * exact),
         "yaw": 3 * _mean(errors[..., 2], weight * exact),
@@ -108,7 +113,7 @@ def encoder_losses(encoder: GateEncoder, examples: Examples, rng: np.random.Gene
     pictures = images.permute(0, 3, 1, 2).float()
     found = encoder.finder(pictures)
     with torch.no_grad():
-        # Some pictures come as from a drone that is wrong about its attitude and its lens, where a gate is still a gate.
+        # Some come as from a drone that is wrong about its attitude and its lens, where a gate is still a gate.
         exact = torch.rand(BATCH, 1) > 0.15
         believed_up = functional.normalize(up + torch.randn_like(up) * torch.where(exact, 0.02, 0.2), dim=1)
         axes = close_up_axes(_training_candidates(best_candidates(*found), gates, wanted), believed_up)

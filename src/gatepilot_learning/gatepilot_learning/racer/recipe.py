@@ -25,7 +25,7 @@ def train(run: Run, out: Path) -> None:
     encoder = network.encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     student, courses = PolicyInTraining(network.policy), course_pool(run.rng("courses"), run.scaled(4000))
     pictures = make_examples(run, "pictures", run.scaled(100_000), picture_examples)
-    fit(run, "encoder", encoder, partial(encoder_losses, encoder, pictures), run.scaled(22_000), 3e-3)
+    fit(run, "encoder", encoder, partial(encoder_losses, encoder, pictures), run.scaled(25_000), 3e-3)
     fit(run, "policy", student, partial(policy_losses, student, courses), run.scaled(1200), 4e-3)
     images, up, _ = draw_batch(pictures, run.rng("example"), 1)
     example = (

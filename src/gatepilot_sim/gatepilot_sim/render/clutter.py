@@ -22,11 +22,13 @@ def _thing(rng: np.random.Generator, paint: np.ndarray) -> Mesh:
     inner, bar = rng.uniform(0.4, 1.2), rng.uniform(0.04, 0.3)
     low, high = ring(inner, inner + bar, bar)
     bars = ([1, 2], [2, 3], [0, 1], [0, 3], [1, 2, 3])[rng.integers(5)] if kind == 3 else [0, 1, 2, 3]
-    lift = np.array([0, 0, inner + (0 if kind == 3 else rng.uniform(0, 2))])
-    frame = Mesh.boxes(low[bars] + lift, high[bars] + lift, paint)
+    centre = np.array([0, 0, inner + (0 if kind == 3 else rng.uniform(0, 2))])
+    frame = Mesh.boxes(low[bars] + centre, high[bars] + centre, paint)
     if kind == 3:
         return frame
-    sign = Mesh.boxes(lift - (bar / 2, inner, inner), lift + np.array([bar / 2, inner, inner]), everyday_colour(rng))
+    sign = Mesh.boxes(
+        centre - (bar / 2, inner, inner), centre + np.array([bar / 2, inner, inner]), everyday_colour(rng)
+    )
     return Mesh.join([frame, sign])
 
 

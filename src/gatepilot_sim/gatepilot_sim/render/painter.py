@@ -16,7 +16,7 @@ SHIFT = 4  # OpenCV takes corners in sixteenths of a pixel
 class Face(NamedTuple):
     pixels: np.ndarray
     colour: list[float]
-    index: int
+    number: int  # in its mesh
 
 
 class Viewpoint:

@@ -83,11 +83,11 @@ class Scene:
         self._paint_ground(image, eye)
         by_gate: dict[int, list[Face]] = {}
         for face in eye.faces(self._gates):
-            by_gate.setdefault(face.index * len(self._poses) // len(self._gates.corners), []).append(face)
+            by_gate.setdefault(face.number * len(self._poses) // len(self._gates.corners), []).append(face)
         to_gates = np.linalg.norm(self._poses[:, :3] - position, axis=1).tolist()
         to_clutter = np.linalg.norm(self._clutter_places - position, axis=1).tolist()
         # Gates go on last, so that clutter never hides one that a label says is in view.
-        for face in sorted(eye.faces(self._clutter), key=lambda face: -to_clutter[face.index]):
+        for face in sorted(eye.faces(self._clutter), key=lambda face: -to_clutter[face.number]):
             paint(image, fixed_point(face.pixels), face.colour, cv2.LINE_AA if self._smooth else cv2.LINE_8)
         for gate in sorted(by_gate, key=lambda gate: -to_gates[gate]):
             paint_finely(image, by_gate[gate], self._smooth)

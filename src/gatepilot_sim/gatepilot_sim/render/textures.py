@@ -15,7 +15,8 @@ TILE = 256
 def _mottle(rng: np.random.Generator, image: np.ndarray, strength: float) -> np.ndarray:
     """Multiplies by noise at every scale, as natural surfaces and uneven light have it."""
     height, width = image.shape[:2]
-    noise, weight, roughness = np.zeros((2, 4), np.float32), 1.0, rng.uniform(0.55, 1.0)
+    noise: np.ndarray = np.zeros((2, 4), np.float32)
+    weight, roughness = 1.0, rng.uniform(0.55, 1.0)
     while noise.shape[1] < width // 2:
         noise = cv2.resize(noise + weight * rng.standard_normal(noise.shape, np.float32), None, fx=2, fy=2)
         weight *= roughness
@@ -75,7 +76,7 @@ def outdoors(rng: np.random.Generator, ground: np.ndarray) -> np.ndarray:
         for dx, dy, shade in rng.normal((0, -0.6, 1), (0.2, 0.2, 0.25), (8, 3)).tolist():
             centre = int(x + dx * height), int(HORIZON + dy * height)
             cv2.circle(image, centre, int(height / 6) + 1, (leaves * shade).tolist(), -1)
-    _scatter(rng, image, rng.choice([0, 30, 150]), (HORIZON - 8, HORIZON + 8), 10)
+    _scatter(rng, image, int(rng.choice([0, 30, 150])), (HORIZON - 8, HORIZON + 8), 10)
     return image
 
 
@@ -101,7 +102,7 @@ def indoors(rng: np.random.Generator, ground: np.ndarray) -> np.ndarray:
 
 def abstract(rng: np.random.Generator, ground: np.ndarray) -> np.ndarray:
     image = _gradient(everyday_colour(rng), everyday_colour(rng), ground)
-    _scatter(rng, image, rng.integers(100, 900), (80, HORIZON + 60), rng.uniform(20, 90))
+    _scatter(rng, image, int(rng.integers(100, 900)), (80, HORIZON + 60), rng.uniform(20, 90))
     return _mottle(rng, image, rng.uniform(0, 0.35))
 
 
@@ -123,5 +124,5 @@ def ground_tile(rng: np.random.Generator, base: np.ndarray) -> np.ndarray:
             cv2.line(tile, (at, 0), (at, TILE), paint, 2)
             cv2.line(tile, (0, at), (TILE, at), paint, 2)
     if rng.random() < 0.25:
-        _scatter(rng, tile, rng.integers(3, 80), (0, TILE), 30)
+        _scatter(rng, tile, int(rng.integers(3, 80)), (0, TILE), 30)
     return _mottle(rng, tile, rng.uniform(0, 0.25))

@@ -17,7 +17,7 @@ ENV PATH="/opt/venv/bin:${PATH}"
 
 WORKDIR /opt/gatepilot
 COPY . .
-RUN source /opt/ros/jazzy/setup.bash && python3 -m colcon build && rm -rf build log
+RUN . /opt/ros/jazzy/setup.sh && python3 -m colcon build && rm -rf build log
 
 ENTRYPOINT ["/bin/bash", "-c", "source /opt/gatepilot/install/setup.bash && exec \"$@\"", "entrypoint"]
 CMD ["gatepilot", "demo"]

@@ -52,7 +52,7 @@ def test_ending_the_stack_leaves_no_process_and_no_traceback(ros, when, how):
         ("fly --airframe sim --limits brave", "cautious, race"),
         ("fly --airframe sim --set limits.sped=1", "did you mean 'limits.speed'"),
         ("fly --airframe sim --set speed", "NAME=VALUE"),
-        ("fly --airframe sim --namespace 2-drones", "'namespace' should be"),
+        ("fly --airframe sim --namespace 2-drones", "'2-drones' is not"),
         ("demo --noise -1", "'noise' should be greater"),
         ("evaluate --course oval", "'oval' is neither"),
     ],
@@ -94,3 +94,22 @@ import gatepilot_bringup.demo, gatepilot_bringup.stack.roles, gatepilot_inferenc
 assert "torch" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_flight_by_call_alone(ros):
+    def call(order):
+        return subprocess.run([GATEPILOT, "call", order, "--namespace=red"], capture_output=True, text=True, timeout=60)
+
+    with running("fly", "--airframe=sim", "--namespace=red", "--sim-time", "--set=sim.rate_hz=20"):
+        watcher = Operator(namespace="red")
+
+        def reaches(topic, state):
+            return watcher.wait(lambda: watcher.latest.get(topic, "").startswith(state), 40)
+
+        assert reaches("airframe/state", "landed") and reaches("safety/state", "idle: the drone is on the ground")
+        refused = call("engage")
+        assert refused.returncode == 1 and "on the ground" in refused.stderr
+        assert call("takeoff").returncode == 0 and reaches("airframe/state", "flying")
+        assert call("engage").returncode == 0 and reaches("safety/state", "flying")
+        assert call("stop").returncode == 0 and reaches("safety/state", "idle: stopped")
+        assert call("land").returncode == 0 and reaches("airframe/state", "landed")

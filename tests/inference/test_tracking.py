@@ -82,3 +82,10 @@ def test_a_finished_course_is_not_flown_in_reverse():
     route.update(gates, at(18, yaw=math.pi), 1)
     assert [each.flown for each in gates] == pytest.approx([1, 1, 1])
     assert route.target is None
+
+
+def test_a_bar_of_the_gate_being_passed_does_not_become_another_gate():
+    gate_map = GateMap(1.2)
+    show(gate_map, [(3, 0)], at(0), 0, 10)
+    show(gate_map, [(1, 1.4)], at(2.2), 10 * DT, 10)
+    assert len(gate_map.gates) == 1

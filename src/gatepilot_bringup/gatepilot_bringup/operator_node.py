@@ -15,6 +15,7 @@ from gatepilot_core.errors import GatepilotError
 from gatepilot_core.ros import qos
 
 RETRY_S = 0.2
+REPLY_S = 3.0
 
 
 class Operator(Node):
@@ -40,17 +41,22 @@ class Operator(Node):
             self._check()
         return bool(done())
 
+    def ask(self, name: str, seconds: float) -> tuple[bool, str]:
+        """Gives an order once, and returns whether it was accepted and the safety node's words."""
+        client = self._services_by_name[name]
+        if self.wait(client.service_is_ready, seconds):
+            future = client.call_async(SetBool.Request(data=True) if name == "engage" else Trigger.Request())
+            if self.wait(future.done, REPLY_S) and (reply := future.result()):
+                return reply.success, reply.message
+        return False, f"nothing answered in the namespace {self.get_namespace()}"
+
     def order(self, name: str, seconds: float) -> None:
         """Asks until the order is accepted, since inputs take a moment to come alive."""
-        client, deadline, refusal = self._services_by_name[name], time.monotonic() + seconds, "nothing answered"
-        while self.wait(client.service_is_ready, deadline - time.monotonic()) and time.monotonic() < deadline:
-            future = client.call_async(SetBool.Request(data=True) if name == "engage" else Trigger.Request())
-            if self.wait(future.done, 2.0) and (reply := future.result()):
-                if reply.success:
-                    return
-                refusal = reply.message
+        deadline = time.monotonic() + seconds
+        while not (answer := self.ask(name, deadline - time.monotonic()))[0]:
+            if time.monotonic() > deadline:
+                raise GatepilotError(f"{name} was refused: {answer[1]}")
             self.wait(lambda: False, RETRY_S)
-        raise GatepilotError(f"{name} was refused: {refusal}")
 
     def fly(self, seconds: float) -> None:
         """Takes off and engages."""

@@ -1,6 +1,5 @@
 """Everything that a flight is started with. The command line and the launch files both resolve to this."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -30,9 +29,7 @@ class StackSettings(Parameters):
 
     @field_validator("namespace")
     @classmethod
-    def _check_namespace(cls, namespace: str) -> str:
-        if not re.fullmatch(r"(/[A-Za-z_]\w*)*|/", f"/{namespace.strip('/')}", re.ASCII):
-            raise ValueError("should be words of letters, digits and underscores, none starting with a digit")
+    def _without_slashes(cls, namespace: str) -> str:
         return namespace.strip("/")
 
     @classmethod

@@ -12,7 +12,7 @@ from gatepilot_core.state import DroneState
 CONFIRMED, MOST_EVIDENCE = 0.09, 1.0  # seconds of being seen, less those of being missed
 WANDER = 0.02  # m² a second. Errors persist from frame to frame, so old sightings must fade.
 MOST_GATES = 48
-SURE_TO_SEE = 7.5  # openings away
+CLOSE, SURE_TO_SEE = 2.0, 7.5  # openings away
 _IDENTITY = np.eye(3)
 
 
@@ -93,6 +93,10 @@ class GateMap:
         axis = cmath.rect(dt / (sighting.spread_yaw + 0.03) ** 2, 2 * (math.atan2(offset[1], offset[0]) + sighting.yaw))
         gate = self._match(centre, noise, now)
         if gate is None:
+            if distance < CLOSE * self._opening and any(
+                math.dist(known.centre, eye) < CLOSE * self._opening for known in self.confirmed()
+            ):
+                return  # one bar of the gate being passed fills the picture, and looks like part of another
             self.gates.append(gate := Gate(centre, noise, axis, now))
         elif gate.seen_at == now:
             return

@@ -8,7 +8,8 @@ from gatepilot_inference.tracking.gate_map import Gate
 from gatepilot_inference.tracking.situation import PAST_THE_GATE, Waypoint, guess_after
 
 SHARPEST_TURN = math.radians(110)
-LONGEST_LEG = 22.0
+SHORTEST_LEG = 1.7  # openings
+LONGEST_LEG = 22.0  # metres
 LOYALTY = 1.15  # how many times better a rival must be
 COMMITTED_WITHIN = 2.5  # metres, inside which no rival counts
 GIVE_UP_AFTER_S = 3.0  # of being in view and not seen
@@ -48,7 +49,7 @@ class Route:
         place = complex(state.position[0], state.position[1])
         self._notice_passing(place, state.position[2])
         start = self.exit or Waypoint(place, state.position[2], cmath.rect(1, state.attitude.yaw))
-        costs = {gate: _cost(start, gate) for gate in self._open(gates, now)}
+        costs = {gate: _cost(start, gate) for gate in self._open(gates, now, self.exit)}
         if self.target not in costs:
             self.target = None
         best = min(costs, key=costs.__getitem__, default=None)
@@ -64,23 +65,19 @@ class Route:
         start = self.waypoint
         assert start is not None
         cost, gate = min(
-            ((_cost(start, gate), gate) for gate in self._open(gates, now) if gate is not self.target),
+            ((_cost(start, gate), gate) for gate in self._open(gates, now, start)),
             key=lambda pair: pair[0],
             default=(math.inf, None),
         )
         return (_reached_from(start, gate), True) if gate and cost < 14 else (guess_after(start, self.bend), False)
 
-    def _open(self, gates: list[Gate], now: float) -> list[Gate]:
+    def _open(self, gates: list[Gate], now: float, beyond: Waypoint | None) -> list[Gate]:
         return [
             gate
             for gate in gates
             if now - gate.seen_at < FORGET_AFTER_S
             and gate.missed_for < GIVE_UP_AFTER_S
-            and not (
-                self.exit
-                and math.dist(gate.centre, (self.exit.place.real, self.exit.place.imag, self.exit.height))
-                < self._opening
-            )
+            and not (beyond and abs(gate.place - beyond.place) < SHORTEST_LEG * self._opening)
         ]
 
     def _notice_passing(self, place: complex, height: float) -> None:

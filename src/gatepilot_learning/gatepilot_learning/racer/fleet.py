@@ -13,7 +13,7 @@ from gatepilot_sim.course import LAYOUTS
 from gatepilot_sim.drone import Motion, advance, clamp, push_for, turn
 
 GATES = 8
-LONGEST_DELAY_STEPS = 10
+LONGEST_DELAY_STEPS = 12
 
 
 def course_pool(rng: np.random.Generator, count: int) -> Tensor:
@@ -58,15 +58,17 @@ class Fleet:
             max_yaw_rate=_uniform(count, 1.5, 3),
             drag=_uniform(count, 0.1, 0.4),
         )
-        self.delay = _sometimes(0.4, _uniform(count, 0.06, 0.28), _uniform(count, 0, 0.08))
-        self._delay_weights = (
-            1
-            - (
-                torch.arange(LONGEST_DELAY_STEPS) - (self.delay / self.dt).clamp(max=LONGEST_DELAY_STEPS - 1)[:, None]
-            ).abs()
-        ).clamp(min=0)
-        self.speed_limit = _sometimes(0.25, _uniform(count, 1, 5, 1.5), 12.0)
-        acceleration = torch.where(self.speed_limit < 12, self.speed_limit * _uniform(count, 1.2, 4), 40.0)
+        self.speed_limit = _sometimes(0.3, _uniform(count, 1, 5, 2), 12.0)
+        limited = self.speed_limit < 12
+        # A gentle set of limits smooths more, and that is delay too.
+        self.delay = _sometimes(0.4, _uniform(count, 0.06, 0.28), _uniform(count, 0, 0.08)) + limited * _uniform(
+            count, 0, 0.2
+        )
+        steps_late = (self.delay / self.dt).clamp(max=LONGEST_DELAY_STEPS - 1)[:, None]
+        self._delay_weights = (1 - (torch.arange(LONGEST_DELAY_STEPS) - steps_late).abs()).clamp(min=0)
+        shares = [torch.ones(count), _uniform(count, 0.6, 1), _uniform(count, 0.45, 1), _uniform(count, 0.6, 1)]
+        self._axis_limits = self.speed_limit[:, None] * torch.stack(shares, dim=1)
+        acceleration = torch.where(limited, self.speed_limit * _uniform(count, 1.2, 4), 40.0)
         self._most_change = (acceleration * self.dt)[:, None] * torch.tensor([1, 1, 1, 2])
         self._odometry_share = _sometimes(0.15, 1 - (-self.dt / 0.1).exp(), 1.0)  # slow odometry is late on average
         self._wind = torch.randn(count, dtype=torch.cfloat) * _sometimes(0.3, _uniform(count, 0, 0.4), 0.0)
@@ -78,8 +80,11 @@ class Fleet:
 
     def _start(self, count: int) -> Motion:
         gate = self._gate_at(self._index)
-        approach = gate.through * turn(_sometimes(0.2, _uniform(count, -1.4, 1.4), 0.35 * torch.randn(count)))
+        approach = gate.through * turn(_sometimes(0.2, _uniform(count, -1.4, 1.4), 0.4 * torch.randn(count)))
         distance = _sometimes(0.1, _uniform(count, 8, 16), _uniform(count, 2, 8, 1.5))
+        distance = torch.minimum(
+            distance, 1 + self.speed_limit * _uniform(count, 0.8, 2.5)
+        )  # or it would reach no gate
         height = (gate.height + 0.15 * distance * torch.randn(count)).clamp(min=0.8)
         pace = _sometimes(0.3, _uniform(count, 0, 0.6), 0.0) * torch.minimum(distance, self.speed_limit)
         yaw = approach.angle() + _sometimes(0.1, _uniform(count, -2.5, 2.5), 0.35 * torch.randn(count))
@@ -123,8 +128,10 @@ class Fleet:
         return torch.stack(situation(self._sensed, gate, after, self.after_is_known.float(), self.dt), dim=1)
 
     def fly(self, command: Tensor) -> None:
-        speed = command[:, :3].norm(dim=1)
-        command = command * (self.speed_limit / torch.maximum(speed, self.speed_limit))[:, None]
+        excess = torch.maximum(
+            command[:, :3].norm(dim=1) / self.speed_limit, (command.abs() / self._axis_limits).amax(dim=1)
+        )
+        command = command / excess.clamp(min=1)[:, None]
         command = self._sent[:, 0] + clamp(command - self._sent[:, 0], self._most_change)
         self._sent = torch.cat([command[:, None], self._sent[:, :-1]], dim=1)
         vx, vy, climb, yaw_rate = (self._delay_weights[:, None] @ self._sent)[:, 0].unbind(dim=1)

@@ -61,12 +61,14 @@ def policy_losses(student: PolicyInTraining, courses: Tensor, rng: np.random.Gen
     beyond = torch.tensor([1.0, 0, 0])
     progress = ((start - beyond).norm(dim=2) - (end - beyond).norm(dim=2)) / dt
     # The end of the flight is paid less, or it would rush at a gate that it is never made to pass.
-    pay = ((STEPS - torch.arange(STEPS))[:, None] * dt / 1.0).clamp(max=1) * (4 / fleet.speed_limit).clamp(min=1)
+    pay = ((STEPS - torch.arange(STEPS))[:, None] * dt / 1.0).clamp(max=1)
     crossing = (start[..., 0] < 0) & (end[..., 0] >= 0) & (flying > 0)
     step = (end - start)[crossing]
     miss = (start[crossing] - step * (start[crossing][:, :1] / step[:, :1].clamp(min=0.02)))[:, 1:].norm(dim=1)
     slant = torch.atan2(step[:, 1:].norm(dim=1), step[:, 0])
     excess = relu(miss - SAFE_OFFSET)
+    penalty = 2 * miss + 10 * smooth_l1_loss(excess, torch.zeros_like(excess), reduction="none", beta=0.1)
+    rarity = (3.5 / fleet.speed_limit).clamp(min=1).expand_as(crossing)[crossing]  # a slow drone meets fewer gates
 
     sight = (gate.place + 0.8 * gate.through - now.place).detach()
     distance = sight.abs()
@@ -78,9 +80,8 @@ def policy_losses(student: PolicyInTraining, courses: Tensor, rng: np.random.Gen
     jolt = (commands.diff(dim=0, prepend=commands[:1]) / COMMAND_SCALE / dt[:, None]).square().sum(dim=2)
     return {
         "slow": average((TOP_SPEED - progress.clamp(max=TOP_SPEED)) * pay) * 0.42,
-        "miss": (1.5 * miss + 10 * smooth_l1_loss(excess, torch.zeros_like(excess), reduction="none", beta=0.1)).sum()
-        / seconds,
-        "slant": 3 * relu(slant - SAFE_SLANT).square().sum() / seconds,
+        "miss": (penalty * rarity).sum() / seconds,
+        "slant": 3 * (relu(slant - SAFE_SLANT).square() * rarity).sum() / seconds,
         "facing": average(smooth_l1_loss(facing, torch.zeros_like(facing), reduction="none", beta=0.5)),
         "sight": 1.5 * average(relu(rise.abs() - HALF_VIEW_DOWN).square() * (distance > 2)),
         "low": 10 * average(relu(LOWEST - now.height).square()),

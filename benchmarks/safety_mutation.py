@@ -62,7 +62,7 @@ def main():
     results = [
         line.strip().split(": ") for line in mutmut("results", "--all", "true", capture_output=True).stdout.splitlines()
     ]
-    survivors = [name for name, outcome in results if outcome != "killed"]
+    survivors = [name for name, outcome in results if outcome not in ("killed", "timeout")]
     for name in survivors:
         change = mutmut("show", name, capture_output=True).stdout.splitlines()
         print(name, *(line for line in change if line.startswith(("- ", "+ "))), sep="\n")

@@ -35,6 +35,7 @@ def test_a_stale_velocity_is_not_started_from():
 def test_the_policy_s_command_is_smoothed_but_its_ramp_is_not_taken_for_the_deadband():
     bench = Bench(limits(vx__deadband=0.05, vx__jerk=10_000, smoothing__time=0.5, smoothing__jitter=1000))
     bench.command = Command(0.11)
+    bench.run(1)
     assert bench.fly(0.05).sent == [approx((0.01, 0, 0, 0), abs=1e-4)]
 
 

@@ -55,7 +55,7 @@ def as_text(summary: dict[str, Any]) -> str:
         ]
     else:
         view = summary["view"]
-        facts = {name: summary[name] for name in ("name", "model_kind", "format_version", "gate_opening")}
+        facts = {name: summary[name] for name in ("name", "model_kind", "format_version", "site_opening")}
         facts["view"] = f"{view['width']}x{view['height']}, focal length {view['fx']:.1f} px"
         facts |= {name: ", ".join(summary[name]) for name in ("inputs", "outputs")} | summary["training"]
         tables = [_table([{"field": name, "value": value} for name, value in facts.items()], ("field", "value"))]
@@ -63,11 +63,10 @@ def as_text(summary: dict[str, Any]) -> str:
 
 
 def _summarise_model(path: Path) -> dict[str, Any]:
-    from gatepilot_inference.card import SIGNATURES
     from gatepilot_inference.model import Model  # onnxruntime is slow to import, and bags have no need of it
 
     card = Model(path).card
-    inputs, outputs = SIGNATURES[card.kind]
+    inputs, outputs = card.signature
     file = {"kind": "model", "path": str(path), "bytes": path.stat().st_size, "model_kind": card.kind}
     return {**card.model_dump(mode="json"), **file, "inputs": inputs, "outputs": outputs}
 

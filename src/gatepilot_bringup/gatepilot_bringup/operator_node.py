@@ -5,28 +5,32 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from gatepilot_core.errors import GatepilotError
 from gatepilot_core.ros import qos
+from gatepilot_core.ros.executor import FlightExecutor
 
 RETRY_S = 0.2
 REPLY_S = 3.0
+SEARCH_S = 5.0
 
 
 class Operator(Node):
+    NAME = "operator"
+
     def __init__(self, check: Callable[[], None] = lambda: None, **options: Any) -> None:
         """`check` is called while waiting, and may raise to end the wait."""
-        super().__init__("operator", **options)
+        super().__init__(self.NAME, **options)
         self.latest: dict[str, str] = {}
         self._check = check
-        self._spinner = SingleThreadedExecutor(context=options.get("context") or rclpy.get_default_context())
+        self._spinner = FlightExecutor(context=self.context)
         self._spinner.add_node(self)
         self._services_by_name = {name: self.create_client(Trigger, name) for name in ("takeoff", "land", "stop")}
+        self._services_by_name["cut_motors"] = self.create_client(Trigger, "airframe/cut_motors")
         self._services_by_name["engage"] = self.create_client(SetBool, "engage")
         for topic in ("safety/state", "airframe/state", "sim/score"):
             self.create_subscription(String, topic, partial(self._keep, topic), qos.LATCHED)
@@ -41,22 +45,31 @@ class Operator(Node):
             self._check()
         return bool(done())
 
+    def attend(self) -> None:
+        """Takes whatever has arrived."""
+        self._spinner.spin_ready()
+
     def ask(self, name: str, seconds: float) -> tuple[bool, str]:
         """Gives an order once, and returns whether it was accepted and the safety node's words."""
-        client = self._services_by_name[name]
-        if self.wait(client.service_is_ready, seconds):
-            future = client.call_async(SetBool.Request(data=True) if name == "engage" else Trigger.Request())
-            if self.wait(future.done, REPLY_S) and (reply := future.result()):
-                return reply.success, reply.message
+        self.wait(self._services_by_name[name].service_is_ready, seconds)
+        if (future := self.send(name)) and self.wait(future.done, REPLY_S) and (reply := future.result()):
+            return reply.success, reply.message
         return False, f"nothing answered in the namespace {self.get_namespace()}"
 
-    def order(self, name: str, seconds: float) -> None:
+    def send(self, name: str) -> Future | None:
+        """Gives an order without waiting. None if nothing serves it."""
+        client = self._services_by_name[name]
+        request = SetBool.Request(data=True) if name == "engage" else Trigger.Request()
+        return client.call_async(request) if client.service_is_ready() else None
+
+    def order(self, name: str, seconds: float) -> str:
         """Asks until the order is accepted, since inputs take a moment to come alive."""
         deadline = time.monotonic() + seconds
-        while not (answer := self.ask(name, deadline - time.monotonic()))[0]:
+        while not (answer := self.ask(name, max(deadline - time.monotonic(), SEARCH_S)))[0]:
             if time.monotonic() > deadline:
                 raise GatepilotError(f"{name} was refused: {answer[1]}")
             self.wait(lambda: False, RETRY_S)
+        return answer[1]
 
     def fly(self, seconds: float) -> None:
         """Takes off and engages."""

@@ -1,13 +1,16 @@
 """The flags that several verbs share."""
 
 import argparse
+import importlib.util
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gatepilot_bringup.profiles import DEFAULT_MODEL
 from gatepilot_core.errors import GatepilotError
 
 if TYPE_CHECKING:
+    from gatepilot_learning.training.run import TrainSettings
     from gatepilot_sim.simulation import SimSettings
 
 
@@ -30,9 +33,24 @@ def add_sim_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--course", help="circle (default), circle_left, s_shape, winding, single or a YAML file")
     group.add_argument("--noise", type=float, metavar="METRES", help="how far gates are moved at random (default: 0)")
     group.add_argument("--laps", type=int, help="default: 3 for a circle")
-    group.add_argument("--look", choices=["field", "hall", "any"], help="default: field, which has red gates")
+    group.add_argument("--look", choices=["field", "hall", "any", "depot"], help="default: field, which has red gates")
     group.add_argument("--seed", type=int, help="default: 0")
     add_set_option(group, "fov_deg=77 or dynamics.delay_s=0.2")  # type: ignore[arg-type]
+
+
+def add_training_options(parser: argparse.ArgumentParser, default_folder: str) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help=f"where the run is kept (default: {default_folder})")
+    parser.add_argument("--seed", type=int, help="default: 0")
+    parser.add_argument("--effort", type=float, help="scales examples and steps (default: 1; 0.001 is a quick check)")
+
+
+def train_settings(args: argparse.Namespace, **fixed: Any) -> "TrainSettings":
+    if importlib.util.find_spec("torch") is None:
+        raise GatepilotError('training needs torch: run `pip install ".[train]"` in a clone of gatepilot')
+    from gatepilot_learning.training.run import TrainSettings
+
+    given = {name: value for name in TrainSettings.model_fields if (value := getattr(args, name, None)) is not None}
+    return TrainSettings.parse(given | fixed, "options")
 
 
 def sim_settings(args: argparse.Namespace, **defaults: Any) -> "SimSettings":

@@ -75,6 +75,10 @@ class Calibration(Parameters):
         centre = {"cx": (self.cx + 0.5) * across - 0.5, "cy": (self.cy + 0.5) * down - 0.5}
         return self.model_copy(update={"width": width, "height": height, **focal, **centre})
 
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        """Where an undistorted forward camera sees these points of the body frame. Those behind it fall far outside."""
+        return (self.cx, self.cy) - np.multiply((self.fx, self.fy), points[..., 1:]) / points[..., :1].clip(min=0.05)
+
     def sample_maps(self, view: "Calibration", rotation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each pixel of an undistorted `view`, turned by `rotation` from this camera, its x and y here."""
         build = (cv2.fisheye if self.distortion_model == "equidistant" else cv2).initUndistortRectifyMap

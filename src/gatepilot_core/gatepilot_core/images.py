@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cv2
@@ -10,6 +11,8 @@ import numpy as np
 from gatepilot_core.errors import BadFrame
 
 MAX_SIDE = 8192
+# From a frame's width and height, how often its user would halve it. A JPEG decodes much faster to the smaller size.
+Halvings = Callable[[int, int], int]
 
 
 class Picture(NamedTuple):
@@ -62,6 +65,7 @@ ENCODINGS = {
 
 _COMPRESSED_MOSAIC = re.compile(f"bayer_({'|'.join(_BAYER)})")  # image_transport compresses it as a grey picture
 
+_JPEG_SCALES = cv2.IMREAD_COLOR, cv2.IMREAD_REDUCED_COLOR_2, cv2.IMREAD_REDUCED_COLOR_4, cv2.IMREAD_REDUCED_COLOR_8
 _PNG_START = b"\x89PNG\r\n\x1a\n"
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # the rest are an escaped byte, restarts and padding
 _START_OF_FRAME, _START_OF_SCAN, _END_OF_IMAGE = (0xC0, 0xC1, 0xC2, 0xC9, 0xCA), 0xDA, 0xD9
@@ -95,28 +99,33 @@ def decode_image(message: Any) -> Picture:
     return picture
 
 
-def decode_compressed(data: Any, format_name: str = "") -> Picture:
+def decode_compressed(data: Any, format_name: str = "", halvings: Halvings | None = None) -> Picture:
     """The pixels of a JPEG or PNG file's bytes, as a CompressedImage or a dataset holds them."""
-    encoded = np.frombuffer(data, np.uint8)
+    encoded, mosaic, shrink = np.frombuffer(data, np.uint8), _COMPRESSED_MOSAIC.match(format_name), 0
     if is_jpeg(encoded):
-        check_jpeg(encoded)
+        width, height, _ = check_jpeg(encoded)
+        shrink = min(halvings(width, height), 3) if halvings and width and not mosaic else 0
+        while (width | height) % (1 << shrink):  # a part of a block would move the picture's centre
+            shrink -= 1
     elif bytes(encoded[:8]) == _PNG_START and encoded.size > 24:
         _check_size(*struct.unpack_from(">II", encoded.data, 16))
     try:
-        pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+        pixels = cv2.imdecode(encoded, _JPEG_SCALES[shrink] | cv2.IMREAD_IGNORE_ORIENTATION)
     except cv2.error:
         pixels = None
     if pixels is None:
         raise BadFrame(f"a compressed frame of {encoded.size} bytes is not a whole JPEG or PNG")
     _check_size(pixels.shape[1], pixels.shape[0])
-    if mosaic := _COMPRESSED_MOSAIC.match(format_name):
+    if mosaic:
         return Picture(cv2.cvtColor(pixels[..., 0], _BAYER[mosaic[1]]))
     return Picture(pixels, cv2.COLOR_BGR2RGB)
 
 
-def decode_frame(message: Any) -> Picture:
+def decode_frame(message: Any, halvings: Halvings | None = None) -> Picture:
     """An Image or a CompressedImage."""
-    return decode_image(message) if hasattr(message, "encoding") else decode_compressed(message.data, message.format)
+    if hasattr(message, "encoding"):
+        return decode_image(message)
+    return decode_compressed(message.data, message.format, halvings)
 
 
 def is_plain_jpeg(message: Any) -> bool:

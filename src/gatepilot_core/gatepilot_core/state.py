@@ -27,6 +27,7 @@ class Command(NamedTuple):
 
 
 HOVER = Command()
+_CORNERS = np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]])
 
 
 class GatePose(NamedTuple):
@@ -46,6 +47,11 @@ class GatePose(NamedTuple):
         """Distance, azimuth to the left, polar angle down from the body's z axis, and yaw."""
         across = math.hypot(self.x, self.y)
         return math.hypot(across, self.z), math.atan2(self.y, self.x), math.atan2(across, self.z), self.yaw
+
+    def outline(self, side: float, attitude: Attitude) -> np.ndarray:
+        """The corners, in the body frame, of an upright square about its centre."""
+        axes = np.array([[-math.sin(self.yaw), math.cos(self.yaw), 0], [0, 0, 1]])
+        return self[:3] + side / 2 * _CORNERS @ axes @ attitude._replace(yaw=0.0).matrix()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

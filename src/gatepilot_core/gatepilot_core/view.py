@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gatepilot_core.camera import Calibration, CameraSettings
-from gatepilot_core.images import Picture
+from gatepilot_core.images import Halvings, Picture
 
 FORWARD_CAMERA = CameraSettings()
 
@@ -32,6 +32,11 @@ def network_view(
     if plan.maps is not None:
         pixels = cv2.remap(pixels, *plan.maps, cv2.INTER_LINEAR)
     return Picture(pixels, picture.to_rgb).rgb()
+
+
+def halvings_for(view: Calibration, lens: Calibration | None, camera: CameraSettings) -> Halvings:
+    """Lets a decoder do the first step of `network_view`."""
+    return lambda width, height: _plan(width, height, view, lens, camera).halvings
 
 
 @lru_cache(maxsize=64)

@@ -34,11 +34,24 @@ class ModelCard(Parameters):
     kind: Kind
     view: Calibration = Field(description="The ideal forward camera whose RGB picture the network takes.")
     gate_opening: float = Field(1.2, gt=0, description="The side of the hole in the gates that it was trained on.")
+    site_opening: float = Field(1.2, gt=0, description="The side of the hole that it assumes, unless told another.")
+    finds_gates: bool = Field(True, description="False for a reactive model whose `gate` output means nothing.")
+    decodes: bool = Field(False, description="Whether it can draw the picture that it believes it sees.")
     training: dict[str, Any] = Field(default_factory=dict, description="The recipe and its settings.")
 
     @property
     def reports_gates(self) -> bool:
-        return self.kind != "next_state"
+        return self.finds_gates and self.kind != "next_state"
+
+    @property
+    def signature(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        inputs, outputs = SIGNATURES[self.kind]
+        return inputs, (*outputs, "decoded") if self.decodes else outputs
+
+    @property
+    def switches(self) -> dict[str, str]:
+        """Further, Boolean inputs, each with the output that is computed only while it is true."""
+        return {"look": "sightings"} if self.kind == "tracking" else {"decode": "decoded"} if self.decodes else {}
 
     @property
     def needs_odometry(self) -> bool:

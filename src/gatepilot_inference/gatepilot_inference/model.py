@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from gatepilot_core.errors import GatepilotError
-from gatepilot_inference.card import CHECKSUM_KEY, FORMAT_VERSION, METADATA_KEY, SIGNATURES, ModelCard, checksum
+from gatepilot_inference.card import CHECKSUM_KEY, FORMAT_VERSION, METADATA_KEY, ModelCard, checksum
 
 
 class Model:
@@ -24,11 +24,11 @@ class Model:
         except Exception:  # onnxruntime's errors share no narrower base
             raise GatepilotError(f"the model {path} is corrupt, or is not an ONNX file") from None
         self.card = self._read_card(path)
-        inputs, outputs = SIGNATURES[self.card.kind]
-        self._outputs = list(outputs)
+        inputs, outputs = self.card.signature
+        self._outputs, self._defaults = list(outputs), dict.fromkeys(self.card.switches, np.array(False))
         shapes = {given.name: given.shape for given in self._session.get_inputs()}
         if (
-            set(shapes) != set(inputs)
+            set(shapes) != {*inputs, *self.card.switches}
             or shapes["image"] != [self.card.view.height, self.card.view.width, 3]
             or not set(outputs) <= {given.name for given in self._session.get_outputs()}
         ):
@@ -38,8 +38,12 @@ class Model:
             raise GatepilotError(f"the model {path} is corrupt: it does not match its metadata's {CHECKSUM_KEY}")
 
     def run(self, **inputs: np.ndarray) -> list[np.ndarray]:
-        """The outputs of the model's kind, in order."""
-        return self._session.run(self._outputs, inputs)
+        """The outputs of the model's kind, in order. Switches are off unless given."""
+        return self._session.run(self._outputs, self._defaults | inputs)
+
+    def decode(self, view: np.ndarray) -> np.ndarray:
+        """The RGB picture that its latents stand for. The decoder runs only here."""
+        return (255 * self.run(image=view, decode=np.array(True))[-1]).round().astype(np.uint8)
 
     def _read_card(self, path: Path) -> ModelCard:
         try:

@@ -9,6 +9,7 @@ from typing import Any
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import String
 
@@ -21,11 +22,14 @@ from gatepilot_core.ros.diagnostics import Report, publish_diagnostics
 from gatepilot_core.ros.messages import command_message, gate_message
 from gatepilot_core.ros.parameters import declare
 from gatepilot_core.state import DroneState
+from gatepilot_core.view import halvings_for
+from gatepilot_inference.live_view import LiveView
 from gatepilot_inference.model import Model
 from gatepilot_inference.pilot import Pilot, PilotSettings
 from gatepilot_inference.wire import read_compressed_image, read_image
 
 MOST_WARNINGS = 50
+ENGAGED = ("flying", "holding")
 RAW_OUTRANKS_S = 0.1  # a camera on both topics sends each frame twice
 
 
@@ -43,7 +47,7 @@ class InferenceNode(Node):
         super().__init__("inference", **options)
         self.pilot = Pilot(model, declare(self, settings))
         self._lens, self._lens_fault = lens, ""
-        self._engaged = False
+        self._safety_state = ""
         self._health = PictureHealth.OK
         self._frames = self._bad_frames = 0
         self._costs: list[float] = []
@@ -56,8 +60,9 @@ class InferenceNode(Node):
         self._healths.publish(String(data=self._health.value))
         # Callbacks that are ready together run in this order, so a frame finds its odometry and its lens.
         self.create_subscription(String, "safety/state", self._on_safety_state, qos.LATCHED)
-        if model.card.needs_odometry:
-            self.create_subscription(Odometry, "odom", self._on_odometry, qos.NEWEST)
+        self._view = LiveView(self, self.pilot)
+        self._odometry: Subscription | None = None
+        self._listen_to_odometry_if_needed()
         if subscribe_to_camera:
             if lens is None:
                 self.create_subscription(CameraInfo, "camera/camera_info", self._on_camera_info, qos.NEWEST)
@@ -66,6 +71,14 @@ class InferenceNode(Node):
                 CompressedImage, "camera/image_raw/compressed", self._on_compressed, qos.NEWEST, raw=True
             )
         publish_diagnostics(self, self._report)
+
+    def _listen_to_odometry_if_needed(self) -> None:
+        needed = self.pilot.model.card.needs_odometry or self._view.wants_odometry()
+        if needed and not self._odometry:
+            self._odometry = self.create_subscription(Odometry, "odom", self._on_odometry, qos.NEWEST)
+        elif self._odometry and not needed:
+            self.destroy_subscription(self._odometry)
+            self._odometry = None
 
     def on_picture(self, stamp_ns: int, picture: Picture, lens: Calibration | None) -> None:
         """For a camera in this process, whose frames need not cross DDS."""
@@ -78,7 +91,8 @@ class InferenceNode(Node):
 
     def _on_compressed(self, raw: Any) -> None:
         if time.monotonic() - self._raw_at > RAW_OUTRANKS_S:
-            self._answer(partial(read_compressed_image, raw))
+            halvings = halvings_for(self.pilot.model.card.view, self._lens, self.pilot.settings.camera)
+            self._answer(partial(read_compressed_image, raw, halvings))
 
     def _answer(self, read: Callable[[], tuple[int, Picture]]) -> bool:
         began = time.perf_counter()
@@ -99,6 +113,7 @@ class InferenceNode(Node):
         self._costs.append(time.perf_counter() - began)
         if decision.gate:
             self._gates.publish(gate_message(stamp_ns, decision.gate))
+        self._view.show(stamp_ns, picture, self._lens, decision, self._safety_state)
         return True
 
     def _on_odometry(self, message: Odometry) -> None:
@@ -111,9 +126,9 @@ class InferenceNode(Node):
             self._lens_fault = str(error)
 
     def _on_safety_state(self, message: String) -> None:
-        was_engaged, self._engaged = self._engaged, message.data.startswith(("flying", "holding"))
-        if self._engaged and not was_engaged:
+        if message.data.startswith(ENGAGED) and not self._safety_state.startswith(ENGAGED):
             self.pilot.reset()
+        self._safety_state = message.data
 
     def _warn(self, problem: str) -> None:
         self._problem = problem
@@ -122,6 +137,7 @@ class InferenceNode(Node):
             self.get_logger().warning(problem)
 
     def _report(self) -> Report:
+        self._listen_to_odometry_if_needed()
         now, costs = time.monotonic(), self._costs
         if len(costs) > 1 and self.pilot.lacks_odometry:
             self._warn(f"the {self.pilot.model.card.name} model needs odometry and has none, so it commands a hover")

@@ -1,7 +1,7 @@
 """From frames and odometry to commands. A flight, a replay and an evaluation all run this."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -29,8 +29,14 @@ USUAL_STEP_S = 1 / 30  # where the stamps do not say
 ODOMETRY_TIMEOUT_S = 1.0
 
 
+GateOpening = Annotated[
+    float | None,
+    Field(ge=0.3, le=10, description="The side of the gates' square hole, in metres. Unless set, the model's: 1.2."),
+]
+
+
 class PilotSettings(Parameters):
-    gate_opening: float = Field(1.2, ge=0.3, le=10, description="The side of the gates' square hole, in metres.")
+    gate_opening: GateOpening = None
     camera: CameraSettings = CameraSettings()
 
 
@@ -39,11 +45,13 @@ class Decision(NamedTuple):
     gate: GatePose | None
     view: np.ndarray
     health: PictureHealth
+    state: DroneState | None  # when the frame was taken
 
 
 class Pilot:
     def __init__(self, model: Model, settings: PilotSettings | None = None) -> None:
         self.model, self.settings = model, settings or PilotSettings()
+        self.gate_opening = self.settings.gate_opening or model.card.site_opening
         self._lens: Calibration | None = None
         self._odometry, self._check = OdometryHistory(), PictureCheck()
         self._stamp_ns: int | None = None
@@ -57,7 +65,7 @@ class Pilot:
 
     def reset(self) -> None:
         """Clears the policy's memory."""
-        self._policy = POLICIES[self.model.card.kind](self.model, self.settings.gate_opening)
+        self._policy = POLICIES[self.model.card.kind](self.model, self.gate_opening)
 
     def set_lens(self, lens: Calibration | None) -> None:
         self._lens = lens
@@ -79,7 +87,7 @@ class Pilot:
         latest = newest if newest and newest.stamp_ns > stamp_ns else state
         half_view = _half_view(picture.pixels.shape[:2], card.view, self._lens, camera)
         command, gate = self._policy.step(Moment(view, half_view, state, latest, dt))
-        return Decision(command, gate, view, self._check.update(stamp_ns, view))
+        return Decision(command, gate, view, self._check.update(stamp_ns, view), state)
 
     def _time_step(self, stamp_ns: int) -> float:
         gap_ns = 0 if self._stamp_ns is None else stamp_ns - self._stamp_ns

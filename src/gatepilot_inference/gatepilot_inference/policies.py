@@ -36,7 +36,7 @@ class ReactivePolicy:
         self._model, self._scale = model, gate_opening / model.card.gate_opening
 
     def step(self, moment: Moment) -> tuple[Command, GatePose | None]:
-        command, gate = self._model.run(image=moment.view)
+        command, gate, *_ = self._model.run(image=moment.view)
         distance, azimuth, polar, yaw, seen = gate.tolist()
         reported = seen > 0 and math.isfinite(distance + azimuth + polar + yaw)
         pose = GatePose.from_spherical(distance * self._scale, azimuth, polar, yaw) if reported else None

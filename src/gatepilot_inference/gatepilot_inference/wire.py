@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gatepilot_core.clock import SECOND
 from gatepilot_core.errors import BadFrame
-from gatepilot_core.images import Picture, decode_compressed, decode_image
+from gatepilot_core.images import Halvings, Picture, decode_compressed, decode_image
 
 
 class _Image(NamedTuple):
@@ -51,7 +51,7 @@ def read_image(raw: bytes) -> tuple[int, Picture]:
     return stamp_ns, decode_image(image)
 
 
-def read_compressed_image(raw: bytes) -> tuple[int, Picture]:
+def read_compressed_image(raw: bytes, halvings: Halvings | None = None) -> tuple[int, Picture]:
     read = _Reader(raw)
     stamp_ns, kind = read.header(), read.text()
-    return stamp_ns, decode_compressed(read.sequence(), kind)
+    return stamp_ns, decode_compressed(read.sequence(), kind, halvings)

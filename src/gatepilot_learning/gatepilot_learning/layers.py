@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 
 def tensor(values: np.ndarray) -> Tensor:
-    return torch.from_numpy(np.array(values))
+    return torch.as_tensor(np.array(values))
 
 
 def as_input(images: Tensor) -> Tensor:

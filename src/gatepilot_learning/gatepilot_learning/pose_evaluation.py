@@ -13,7 +13,7 @@ from gatepilot_core.geometry import wrap_angle
 from gatepilot_core.images import Picture
 from gatepilot_core.state import GatePose
 from gatepilot_inference.model import Model
-from gatepilot_inference.pilot import Pilot
+from gatepilot_inference.pilot import Pilot, PilotSettings
 from gatepilot_sim.render.scene import Look
 from gatepilot_sim.sight import seen_from, share_in_view
 from gatepilot_sim.stills import OPENING, Still, stills
@@ -36,22 +36,30 @@ def _fair_pictures(look: Look, seed: int) -> Iterator[tuple[Still, GatePose | No
 
 
 def evaluate_poses(model_path: Path, look: Look, seed: int, pictures: int) -> dict[str, Any]:
-    """Mean absolute errors, each with its standard error."""
+    return summarise_poses(measure_poses(model_path, look, seed, pictures))
+
+
+def measure_poses(model_path: Path, look: Look, seed: int, pictures: int) -> dict[str, list[Any]]:
+    """Whether a gate was reported in each picture with and without one, and the signed errors of those found."""
     model = Model(model_path)
     if not model.card.reports_gates:
         raise GatepilotError(f"the {model.card.name} model reports no gates, so it has no poses to score")
-    errors = []
-    found: list[bool] = []
-    invented: list[bool] = []
+    measured: dict[str, list[Any]] = {"found": [], "invented": [], "errors": []}
     for still, truth in tqdm(islice(_fair_pictures(look, seed), pictures), "pictures", pictures):
-        pilot = Pilot(model)
+        pilot = Pilot(model, PilotSettings(gate_opening=OPENING))
         pilot.set_lens(still.lens)
         pilot.add_odometry(still.state)
         gate = pilot.step(0, Picture(still.image)).gate
-        (found if truth else invented).append(gate is not None)
+        measured["found" if truth else "invented"].append(gate is not None)
         if truth and gate:
-            distance, azimuth, polar, yaw = np.subtract(gate.spherical(), truth.spherical())
-            errors.append(np.abs([distance, *np.degrees([azimuth, polar, wrap_angle(2 * yaw) / 2])]))
+            distance, azimuth, polar, yaw = np.subtract(gate.spherical(), truth.spherical()).tolist()
+            measured["errors"].append([distance, *np.degrees([azimuth, polar, wrap_angle(2 * yaw) / 2]).tolist()])
+    return measured
+
+
+def summarise_poses(measured: dict[str, list[Any]]) -> dict[str, Any]:
+    """Mean absolute errors, each with its standard error."""
+    found, invented = measured["found"], measured["invented"]
     return {
         "with_gate": len(found),
         "reported_percent": round(100 * sum(found) / max(len(found), 1), 1),
@@ -62,6 +70,6 @@ def evaluate_poses(model_path: Path, look: Look, seed: int, pictures: int) -> di
                 "mean": round(float(part.mean()), 3),
                 "standard_error": round(float(part.std() / len(part) ** 0.5), 3),
             }
-            for name, part in zip(PARTS, np.transpose(errors), strict=False)
+            for name, part in zip(PARTS, np.abs(measured["errors"]).T, strict=False)
         },
     }

@@ -12,10 +12,9 @@ from gatepilot_core.images import decode_frame
 from gatepilot_core.parameters import Parameters
 from gatepilot_recorder import topics
 from gatepilot_recorder.bags import messages
-from gatepilot_recorder.bags.bag import Bag
 from gatepilot_recorder.motion import Motion, TwistFrame, read_motion
 from gatepilot_recorder.timeline import Run, Timed, runs
-from gatepilot_recorder.tracks import ChangeTrack, FrameTrack, NumberTrack, Track, scan
+from gatepilot_recorder.tracks import ChangeTrack, FrameTrack, NumberTrack, Track
 
 Kind = TypeVar("Kind", bound=Track)
 
@@ -41,10 +40,10 @@ class FootageSettings(Parameters):
 class Footage:
     """With `guess`, doubt about the topics or the twist is no error: the likeliest is taken, and `notes` says so."""
 
-    def __init__(self, bag: Bag, settings: FootageSettings, guess: bool = False) -> None:
+    def __init__(self, tracks: list[Track], settings: FootageSettings, guess: bool = False) -> None:
         self.settings, self._guess = settings, guess
         self.notes: list[str] = []
-        self._tracks = scan(bag)
+        self._tracks = tracks
         self.frames = self._find_camera()
         self.namespace = topics.namespace_of(self.frames.topic.name)
         self.odometry = self._find_odometry()

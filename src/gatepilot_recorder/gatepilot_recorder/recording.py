@@ -98,5 +98,9 @@ def _new_bag_path(folder: Path) -> Path:
             raise GatepilotError(f"cannot record to {folder}: it is a file")
     except OSError as error:
         raise GatepilotError(f"cannot record to {folder}: {error.strerror}") from None
+    return dated_bag_path(folder)
+
+
+def dated_bag_path(folder: Path) -> Path:
     name = f"flight_{datetime.now():%Y-%m-%d_%H-%M-%S}"
     return next(path for n in count(1) if not (path := folder / (name if n == 1 else f"{name}-{n}")).exists())

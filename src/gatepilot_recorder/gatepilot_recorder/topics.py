@@ -11,6 +11,9 @@ CAMERA_MOUNT = "camera/mount"  # in bags only: the profile's CameraSettings, as 
 ODOM = "odom"
 COMMANDS = "cmd_vel"
 AIRFRAME_STATE = "airframe/state"
+SAFETY_STATE = "safety/state"
+POLICY_COMMANDS = "policy/cmd_vel"
+POLICY_GATE = "policy/gate"
 TRUE_GATE = "truth/gate"  # policy/gate is a network's guess, which is no label unless the user says so
 
 

@@ -2,7 +2,8 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,25 @@ class FrameTrack(Track):
 
     def message(self, index: int) -> Any:
         return messages.read_frame(self.topic, self.place(index))
+
+
+class DiagnosticsTrack(Track):
+    """Read only when asked for."""
+
+    def __init__(self, topic: Topic) -> None:
+        super().__init__(topic)
+        self._places: list[Place] = []
+
+    def keep(self, record: Record) -> None:
+        self._places.append(record.place)
+
+    def values(self, node: str, key: str) -> Iterator[tuple[int, float]]:
+        """One number that one node reports, with when each was recorded."""
+        for time_ns, place in zip(self.times, self._places, strict=True):
+            with suppress(Damage, ValueError):
+                for status in messages.deserialize(self.topic, place.read()).status:
+                    if status.name == node:
+                        yield from ((time_ns, float(pair.value)) for pair in status.values if pair.key == key)
 
 
 class NumberTrack(Track):
@@ -117,7 +137,10 @@ def _new_track(topic: Topic) -> Track:
         return FrameTrack(topic)
     if topic.type in _NUMBERS:
         return NumberTrack(topic)
-    is_state = topic.type == messages.STRING and topic.name.endswith((topics.AIRFRAME_STATE, topics.CAMERA_MOUNT))
+    if topic.type == messages.DIAGNOSTICS:
+        return DiagnosticsTrack(topic)
+    states = topics.AIRFRAME_STATE, topics.SAFETY_STATE, topics.CAMERA_MOUNT
+    is_state = topic.type == messages.STRING and topic.name.endswith(states)
     return ChangeTrack(topic) if is_state or topic.type == messages.CAMERA_INFO else Track(topic)
 
 

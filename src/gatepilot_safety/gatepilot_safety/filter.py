@@ -19,6 +19,7 @@ from gatepilot_safety.timeline import Timeline
 
 TICK_S = 0.02  # how often `tick` should be called
 FRAME_WAIT_S = 0.07  # in good flight a tick leaves the step to the next frame, unless that is this overdue
+CONSOLE_TIMEOUT_S = 1.0
 
 _EMPTY = "the battery is empty"
 
@@ -39,6 +40,7 @@ class SafetyFilter:
         self._airframe, self._pilot = AirframeWatch(), PilotInput()
         self._boundary = ""
         self._landing: Landing | None = None
+        self._console_heard: float | None = None
 
     @property
     def mode(self) -> Mode:
@@ -88,6 +90,10 @@ class SafetyFilter:
     def on_gate(self, now_ns: int) -> None:
         self._perception.gate_seen = self._advance(now_ns)
 
+    def on_console(self, now_ns: int) -> None:
+        """A console that engaged the policy holds the operator's stop key, so the flight ends if it falls silent."""
+        self._console_heard = self._advance(now_ns)
+
     def on_picture_health(self, health: PictureHealth) -> None:
         self._perception.health = health
 
@@ -114,6 +120,8 @@ class SafetyFilter:
         if refusal := self.why_not_engage(now_ns):
             return Reply(False, refusal)
         self._perception.gate_seen, self._boundary = self._time.now, ""
+        if self._console_is_lost(self._time.now):
+            self._console_heard = None
         self._supervisor.enter(Mode.FLYING, "engaged")
         self._begin(self._time.now)
         return Reply(True, self.state)
@@ -183,10 +191,15 @@ class SafetyFilter:
             supervisor.enter(Mode.LANDING, _EMPTY)
         elif not self._pilot.allows_the_policy(now, self.limits.sticks):
             supervisor.enter(Mode.IDLE, "the dead-man button was released")
+        elif self._console_is_lost(now):
+            supervisor.enter(Mode.IDLE, "the console was lost")
         elif fault := self._fault(now) or self._perception.gate_fault(now, faults):
             supervisor.on_fault(now, fault, faults)
         else:
             supervisor.on_no_fault(now)
+
+    def _console_is_lost(self, now: float) -> bool:
+        return self._console_heard is not None and now - self._console_heard > CONSOLE_TIMEOUT_S
 
     def _is_landing(self) -> bool:
         return self.mode is Mode.LANDING or self._airframe.is_landing()

@@ -12,7 +12,7 @@ from rclpy.client import Client
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState, Joy
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 from std_srvs.srv import SetBool, Trigger
 
 from gatepilot_core.airframe import AirframeState
@@ -64,6 +64,7 @@ class SafetyNode(Node):
             (String, "camera/health", self._on_picture_health, qos.LATCHED),
             (TwistStamped, "teleop/cmd_vel", self._on_teleop, qos.NEWEST),
             (Joy, "joy", self._on_joy, qos.NEWEST),
+            (Empty, "console/alive", lambda _: self.filter.on_console(self._now()), qos.NEWEST),
             (TwistStamped, "policy/cmd_vel", self._on_policy, qos.NEWEST),
         ]
         for kind, topic, callback, profile in inputs:

@@ -12,6 +12,7 @@ from gatepilot_core.state import DroneState
 from gatepilot_sim.course import LAYOUTS
 from gatepilot_sim.render.scene import Look, Scene
 
+Looks = Callable[[np.random.Generator], Look]
 OPENING = 1.2
 STYLES_A_SCENE, PICTURES_A_STYLE = 6, 4
 _LAYOUT_ODDS = {"circle": 0.2, "circle_left": 0.15, "s_shape": 0.1, "winding": 0.15, "single": 0.33, "none": 0.07}
@@ -60,7 +61,7 @@ def _viewpoint(rng: np.random.Generator, poses: np.ndarray, lens: Calibration) -
             return DroneState(0, position, attitude, np.zeros(3))
 
 
-def stills(rng: np.random.Generator, look: Callable[[np.random.Generator], Look], width: int) -> Iterator[Still]:
+def stills(rng: np.random.Generator, look: Looks, width: int) -> Iterator[Still]:
     """Never ends."""
     while True:
         poses, lens = _gates(rng), random_lens(rng, width)

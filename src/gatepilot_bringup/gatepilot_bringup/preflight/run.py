@@ -28,7 +28,7 @@ def check_model(name: str) -> Finding:
         card = Model(model_path(name)).card
     except GatepilotError as error:
         return Finding("model", False, f"{error}: give another with --model")
-    return Finding("model", True, f"{card.name}, trained on gates with a {card.gate_opening:g} m opening")
+    return Finding("model", True, f"{card.name}, for gates with a {card.site_opening:g} m opening unless told another")
 
 
 def check_drone(

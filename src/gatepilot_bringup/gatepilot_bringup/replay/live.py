@@ -8,7 +8,6 @@ from typing import Any
 
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
-from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.time import Time
@@ -24,6 +23,7 @@ from gatepilot_core.errors import GatepilotError
 from gatepilot_core.geometry import CAMERA_FRAME, Attitude
 from gatepilot_core.ros import qos
 from gatepilot_core.ros.context import ros_context
+from gatepilot_core.ros.executor import FlightExecutor
 from gatepilot_core.ros.messages import camera_info_message, odometry_message
 from gatepilot_core.state import HOVER, Command, GatePose
 from gatepilot_inference.model import Model
@@ -42,7 +42,7 @@ LONGEST_PAUSE_S = 2.0  # a longer gap in the bag is skipped
 
 def replay_live(playlist: Playlist, model: Model, settings: PilotSettings, rate: float, loop: bool) -> Iterator[Row]:
     with ros_context(), ExitStack() as held:
-        executor = SingleThreadedExecutor()
+        executor = FlightExecutor()
         held.callback(executor.shutdown)
         shared: dict[str, Any] = {"namespace": NAMESPACE}
 
@@ -64,7 +64,7 @@ def replay_live(playlist: Playlist, model: Model, settings: PilotSettings, rate:
 class Player(Node):
     """Waits for the answer to each frame, so that a slow machine slows the clock and drops nothing."""
 
-    def __init__(self, playlist: Playlist, rate: float, executor: SingleThreadedExecutor, **options: Any) -> None:
+    def __init__(self, playlist: Playlist, rate: float, executor: FlightExecutor, **options: Any) -> None:
         super().__init__("player", **options)
         self._lens, self._rate, self._spinner = playlist.footage.lens, rate, executor
         raw = playlist.footage.frames.topic.type == IMAGE
@@ -140,16 +140,9 @@ class Player(Node):
 
     def _settle(self) -> None:
         """Runs every callback that is ready. Within a process, DDS delivers a message as it is published."""
-        timeouts = 0  # the first only ends a round of callbacks, which may have published more
-        while timeouts < 2:
-            try:
-                task, _, _ = self._spinner.wait_for_ready_callbacks(timeout_sec=0)
-            except TimeoutException:
-                timeouts += 1
-            else:
-                timeouts = 0
-                task()
-                task.result()
+        self._spinner.spin_ready()  # this may only finish a round that was begun
+        while self._spinner.spin_ready():
+            pass
 
     def _spin_until(self, done: Callable[[], bool], what: str) -> None:
         end = time.monotonic() + PATIENCE_S

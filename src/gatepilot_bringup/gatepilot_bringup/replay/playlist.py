@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gatepilot_bringup.replay.table import Row
+from gatepilot_core.camera import Calibration
 from gatepilot_core.clock import SECOND, nanoseconds
 from gatepilot_core.errors import GatepilotError
 from gatepilot_core.geometry import Attitude
 from gatepilot_core.images import Picture, decode_frame
 from gatepilot_core.state import Command, DroneState
+from gatepilot_core.view import halvings_for
 from gatepilot_recorder.footage import Footage
 from gatepilot_recorder.parallel import map_frames
 from gatepilot_safety.filter import TICK_S
@@ -50,8 +52,8 @@ def timeline(since_ns: int | None, cue: Cue) -> list[tuple[int, int | None]]:
 class Playlist:
     """`limits` are the given ones, as far as the footage allows. `footage.notes` says what had to be assumed."""
 
-    def __init__(self, footage: Footage, limits: Limits) -> None:
-        self.footage = footage
+    def __init__(self, footage: Footage, limits: Limits, view: Calibration) -> None:
+        self.footage, self._halvings = footage, halvings_for(view, footage.lens, footage.camera)
         self.limits = self._allow_for_slow_frames(limits)
         self._motions = [footage.motion(run) for run in footage.runs]
         fence = limits.fence
@@ -84,7 +86,7 @@ class Playlist:
         message = None
         try:
             message = self.footage.frames.message(index)
-            picture = decode_frame(message)
+            picture = decode_frame(message, self._halvings)
             if self.footage.lens is not None:
                 height, width = picture.pixels.shape[:2]
                 self.footage.camera.calibration(width, height, self.footage.lens)

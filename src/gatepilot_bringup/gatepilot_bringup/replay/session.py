@@ -18,6 +18,7 @@ from gatepilot_inference.model import Model
 from gatepilot_inference.pilot import PilotSettings
 from gatepilot_recorder.bags.bag import Bag
 from gatepilot_recorder.footage import Footage, FootageSettings
+from gatepilot_recorder.tracks import scan
 
 
 def replay(args: argparse.Namespace) -> bool:
@@ -30,7 +31,7 @@ def replay(args: argparse.Namespace) -> bool:
         if args.out and args.out.exists() and any(map(args.out.samefile, filter(None, [*bag.files, args.against]))):
             raise GatepilotError(f"--out {args.out} would overwrite one of this replay's inputs")
         model = Model(model_path(args.model))
-        playlist = _read(bag, args)
+        playlist = _read(bag, model, args)
         writer = held.enter_context(csv_writer(args.out)) if args.out else None
         rows = held.enter_context(closing(_rows(playlist, model, args)))
         for row in tqdm(rows, "replaying", None if args.loop else len(playlist), unit=" frames", leave=False, delay=1):
@@ -59,12 +60,12 @@ def _check_flags(args: argparse.Namespace) -> None:
         raise GatepilotError("--rate should be above zero")
 
 
-def _read(bag: Bag, args: argparse.Namespace) -> Playlist:
+def _read(bag: Bag, model: Model, args: argparse.Namespace) -> Playlist:
     limits, settings, notes = load_limits(args.limits), bag_settings(FootageSettings, args), []
     try:
-        footage = Footage(bag, settings, guess=True)
+        footage = Footage(scan(bag), settings, guess=True)
         notes = footage.notes
-        return Playlist(footage, limits)
+        return Playlist(footage, limits, model.card.view)
     except GatepilotError as error:
         raise GatepilotError(f"{bag.path}: {str(error).removeprefix(f'{bag.path} ')}") from None
     finally:

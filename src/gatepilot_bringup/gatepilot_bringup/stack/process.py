@@ -42,16 +42,16 @@ def main() -> int:
 
 def _run(role: str, settings_json: str, ros_arguments: list[str], clean_up: ExitStack) -> None:
     import cv2
-    from rclpy.executors import SingleThreadedExecutor
 
     from gatepilot_bringup.stack.roles import ROLES, node_options
     from gatepilot_bringup.stack.settings import StackSettings
     from gatepilot_core.ros.context import ros_context
+    from gatepilot_core.ros.executor import FlightExecutor
 
     cv2.setNumThreads(1)
     settings = StackSettings.parse(json.loads(settings_json))
     clean_up.enter_context(ros_context(ros_arguments))
-    executor, stopping = SingleThreadedExecutor(), threading.Event()
+    executor, stopping = FlightExecutor(), threading.Event()
     for node in ROLES[role](settings, node_options(settings)):
         clean_up.callback(node.destroy_node)
         executor.add_node(node)
@@ -63,8 +63,7 @@ def _run(role: str, settings_json: str, ros_arguments: list[str], clean_up: Exit
 
     threading.Thread(target=wait_for_signal, daemon=True).start()
     gc.freeze()  # a collection that walked every imported object would stall a frame
-    while not stopping.is_set():
-        executor.spin_once()
+    executor.spin_until(stopping)
 
 
 if __name__ == "__main__":

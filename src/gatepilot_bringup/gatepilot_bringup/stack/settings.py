@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import field_validator
 
 from gatepilot_bridge.profile import Profile
 from gatepilot_bridge.wiring import check_profile
 from gatepilot_bringup.profiles import load_airframe, load_limits, model_path
 from gatepilot_core.parameters import Parameters
 from gatepilot_inference.model import Model
+from gatepilot_inference.pilot import GateOpening
 from gatepilot_safety.limits import Limits
 from gatepilot_sim.simulation import SimSettings
 
@@ -24,7 +25,7 @@ class StackSettings(Parameters):
     namespace: str = ""
     sim_time: bool = False
     record: Path | None = None
-    gate_opening: float = Field(1.2, ge=0.3, le=10, description="The side of the gates' square hole, in metres.")
+    gate_opening: GateOpening = None
     sim: SimSettings = SimSettings()
 
     @field_validator("namespace")

@@ -2,14 +2,11 @@
 
 import argparse
 
-from gatepilot_core.errors import GatepilotError
-
-SEARCH_S = 5.0
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("order", choices=["takeoff", "engage", "stop", "land"])
     parser.add_argument("--namespace", default="", help="the one given to `fly`")
+    parser.add_argument("--wait", type=float, metavar="SECONDS", help="keep asking this long until it is accepted")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -19,8 +16,5 @@ def run(args: argparse.Namespace) -> int:
 
     check_namespace(args.namespace)
     with ros_context():
-        accepted, words = Operator(namespace=args.namespace.strip("/")).ask(args.order, SEARCH_S)
-    if not accepted:
-        raise GatepilotError(f"{args.order} was not accepted: {words}")
-    print(words)
+        print(Operator(namespace=args.namespace.strip("/")).order(args.order, args.wait or 0))
     return 0

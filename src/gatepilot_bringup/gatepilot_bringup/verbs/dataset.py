@@ -1,4 +1,4 @@
-"""Turn rosbags into a dataset, with one Parquet file for each flight."""
+"""Turn rosbags or videos into a dataset, with one Parquet file for each flight."""
 
 import argparse
 import sys
@@ -9,7 +9,7 @@ from gatepilot_bringup.bag_options import add_bag_options, bag_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("bags", nargs="+", type=Path, metavar="BAG", help="a bag, or a folder of bags")
+    parser.add_argument("bags", nargs="+", type=Path, metavar="BAG", help="a bag, a folder of bags, or a video file")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the dataset; new bags are added to it")
     parser.add_argument("--lossless", action="store_true", help="store raw and PNG frames as PNG, not JPEG")
     frames = parser.add_argument_group("choosing frames")

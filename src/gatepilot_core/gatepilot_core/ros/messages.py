@@ -1,9 +1,10 @@
 """Outgoing messages, made from the plain types."""
 
 import array
+from collections.abc import Iterable
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from geometry_msgs.msg import Pose, PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -23,6 +24,12 @@ def set_twist(twist: Twist, command: Command) -> None:
     twist.linear.x, twist.linear.y, twist.linear.z, twist.angular.z = map(float, command)
 
 
+def set_pose(pose: Pose, position: Iterable[float], attitude: Attitude) -> None:
+    at, turn = pose.position, pose.orientation
+    at.x, at.y, at.z = map(float, position)
+    turn.x, turn.y, turn.z, turn.w = attitude.quaternion()
+
+
 def command_message(stamp_ns: int, command: Command) -> TwistStamped:
     message = TwistStamped()
     set_header(message.header, stamp_ns, COMMAND_FRAME)
@@ -33,20 +40,16 @@ def command_message(stamp_ns: int, command: Command) -> TwistStamped:
 def gate_message(stamp_ns: int, gate: GatePose) -> PoseStamped:
     message = PoseStamped()
     set_header(message.header, stamp_ns, BODY_FRAME)
-    centre, turn = message.pose.position, message.pose.orientation
-    centre.x, centre.y, centre.z = map(float, gate[:3])
-    turn.x, turn.y, turn.z, turn.w = Attitude(yaw=gate.yaw).quaternion()
+    set_pose(message.pose, gate[:3], Attitude(yaw=gate.yaw))
     return message
 
 
 def odometry_message(state: DroneState) -> Odometry:
     message = Odometry(child_frame_id=BODY_FRAME)
     set_header(message.header, state.stamp_ns, WORLD_FRAME)
-    position, turn = message.pose.pose.position, message.pose.pose.orientation
+    set_pose(message.pose.pose, state.position, state.attitude)
     linear, angular = message.twist.twist.linear, message.twist.twist.angular
     matrix = state.attitude.matrix()
-    position.x, position.y, position.z = map(float, state.position)
-    turn.x, turn.y, turn.z, turn.w = state.attitude.quaternion()
     linear.x, linear.y, linear.z = (state.velocity @ matrix).tolist()
     angular.x, angular.y, angular.z = (state.yaw_rate * matrix[2]).tolist()
     return message

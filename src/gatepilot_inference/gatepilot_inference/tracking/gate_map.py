@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gatepilot_core.state import DroneState
+from gatepilot_core.state import DroneState, GatePose
 
 CONFIRMED, MOST_EVIDENCE = 0.09, 1.0  # seconds of being seen, less those of being missed
 WANDER = 0.02  # m² a second. Errors persist from frame to frame, so old sightings must fade.
@@ -27,6 +27,9 @@ class Sighting(NamedTuple):
     spread_across: float
     spread_along: float
     spread_yaw: float
+
+    def pose(self) -> GatePose:
+        return GatePose(self.x, self.y, self.z, math.atan2(self.y, self.x) + self.yaw)
 
 
 @dataclass(eq=False, slots=True)

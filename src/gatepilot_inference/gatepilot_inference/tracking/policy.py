@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from gatepilot_core.geometry import GRAVITY
+from gatepilot_core.geometry import GRAVITY, Attitude
 from gatepilot_core.state import HOVER, Command, DroneState, GatePose
 from gatepilot_inference.model import Model
 from gatepilot_inference.policies import Moment
@@ -17,7 +17,18 @@ from gatepilot_inference.tracking.situation import MEMORY_SIZE, SITUATION_SIZE, 
 LEAST_CONFIDENCE = 0.7
 LONGEST_STEP_S = 0.1
 SPEED_WHEN_MISSED = (0.3, 0.8), (12.0, 1.5)  # seconds, and m/s
-_UPRIGHT = np.array([0, 0, 1], np.float32)
+_NOTHING_KNOWN = {
+    "up": np.array([0, 0, 1], np.float32),
+    "situation": np.zeros(SITUATION_SIZE, np.float32),
+    "memory": np.zeros(MEMORY_SIZE, np.float32),
+}
+
+
+def look(model: Model, view: np.ndarray, attitude: Attitude) -> np.ndarray:
+    """A row for each sighting, however doubtful."""
+    return model.run(
+        image=view, look=np.array(True), **_NOTHING_KNOWN | {"up": attitude.matrix()[2].astype(np.float32)}
+    )[1]
 
 
 class TrackingPolicy:
@@ -33,14 +44,7 @@ class TrackingPolicy:
     def step(self, moment: Moment) -> tuple[Command, GatePose | None]:
         state, latest, dt = moment.state, moment.latest, min(moment.dt, LONGEST_STEP_S)
         self._now += moment.dt
-        # The policy flies on the map as it stood a frame ago, so one pass through the network does both jobs.
-        known = self._situation(latest, dt) if latest else None
-        command, rows, memory = self._model.run(
-            image=moment.view,
-            up=state.attitude.matrix()[2].astype(np.float32) if state else _UPRIGHT,
-            situation=np.array(known or (0,) * SITUATION_SIZE, np.float32),
-            memory=self._memory,
-        )
+        rows = look(self._model, moment.view, state.attitude if state else Attitude())
         sightings = [
             Sighting(*row)
             for row in (rows * self._to_metres).tolist()
@@ -49,10 +53,12 @@ class TrackingPolicy:
         if state is None or latest is None:
             return HOVER, _nearest(sightings)
         self._map.update(sightings, state, moment.half_view, self._now, dt)
-        if known:
-            self._memory, self._search = memory, None
+        if known := self._situation(latest, dt):
+            told = {"situation": np.array(known, np.float32), "memory": self._memory}
+            command, _, self._memory = self._model.run(image=moment.view, **_NOTHING_KNOWN | told)
+            self._search = None
             return self._wary(Command(*command.tolist())), self._target(state) if sightings else None
-        self._memory = np.zeros_like(memory)  # it would otherwise hold commands that were never flown
+        self._memory = np.zeros_like(self._memory)  # it would otherwise hold commands that were never flown
         self._search = self._search or Search(latest, self._route, self._now)
         return self._search.command(latest, self._route, self._now), _nearest(sightings)
 
@@ -94,5 +100,4 @@ def _nearest(sightings: list[Sighting]) -> GatePose | None:
     """A doubtful gate counts as further off."""
     if not sightings:
         return None
-    best = min(sightings, key=lambda sighting: math.hypot(*sighting[1:4]) / sighting.confidence**2)
-    return GatePose(best.x, best.y, best.z, math.atan2(best.y, best.x) + best.yaw)
+    return min(sightings, key=lambda sighting: math.hypot(*sighting[1:4]) / sighting.confidence**2).pose()

@@ -1,5 +1,7 @@
 """The Dronet encoder, the image and gate decoders, and the policy."""
 
+from typing import Literal, NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -15,6 +17,16 @@ CODE_CENTRE = torch.tensor([1.5, 0.0, torch.pi / 2, 0.0])
 CODE_SCALE = torch.tensor([1.0, 0.7, 0.7, 1.5])
 NO_GATE_DISTANCE = 25.0  # the label of a picture with no gate
 FURTHEST_REPORTED = 14.0
+
+
+class Form(NamedTuple):
+    """How an encoder is taught. Those that the paper compares differ in nothing else."""
+
+    pose: Literal["constrained", "unconstrained", "regressed"] | None
+    decodes: bool  # a VAE, with an image decoder
+
+
+CONSTRAINED = Form("constrained", decodes=True)
 
 
 def to_code(spherical: Tensor) -> Tensor:
@@ -64,34 +76,48 @@ def image_decoder() -> nn.Sequential:
     return nn.Sequential(*layers, nn.Tanh())
 
 
-class CrossModalVAE(nn.Module):
-    """The constrained form: each of the first four latents alone gives one part of the gate's pose."""
+class Perception(nn.Module):
+    """In the constrained form, each of the first four latents alone gives one part of the gate's pose."""
 
-    def __init__(self) -> None:
+    def __init__(self, form: Form) -> None:
         super().__init__()
-        self.encoder = dronet(2 * LATENTS)
-        self.image_decoder = image_decoder()
-        self.gate_decoders = nn.ModuleList(dense(1, 64, 32, 1) for _ in range(4))
+        self.form, self.latents = form, 4 if form.pose == "regressed" else LATENTS
+        self.encoder = dronet(self.latents * (2 if form.decodes else 1))
+        if form.decodes:
+            self.image_decoder = image_decoder()
+        if form.pose == "constrained":
+            self.gate_decoders = nn.ModuleList(dense(1, 64, 32, 1) for _ in range(4))
+        elif form.pose == "unconstrained":
+            self.gate_decoder = nn.Linear(LATENTS, 4)
 
     def encode(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """Means and log-variances."""
+        """Means and, from a VAE, log-variances. Starting nearly noiseless, pose is learnt sooner."""
         output = self.encoder(as_input(images))
-        return output[:, :LATENTS], output[:, LATENTS:] - 6  # starting nearly noiseless, pose is learnt sooner
+        return output[:, : self.latents], output[:, self.latents :] - 6
 
     def gate_code(self, latent: Tensor) -> Tensor:
-        parts = [decode(latent[:, index : index + 1]) for index, decode in enumerate(self.gate_decoders)]
-        return latent[:, :4] / 2 + torch.cat(parts, dim=1) / 4  # the skip keeps each decoder monotonic
+        if self.form.pose == "constrained":
+            parts = [decode(latent[:, index : index + 1]) for index, decode in enumerate(self.gate_decoders)]
+            return latent[:, :4] / 2 + torch.cat(parts, dim=1) / 4  # the skip keeps each decoder monotonic
+        return self.gate_decoder(latent) if self.form.pose == "unconstrained" else latent
+
+    def picture(self, latent: Tensor) -> Tensor:
+        """RGB from 0 to 1, channels last."""
+        return self.image_decoder(latent).permute(0, 2, 3, 1) / 2 + 0.5
 
 
 class CmvaeNetwork(nn.Module):
     """What flies. It uses the latents' means, where the paper samples them."""
 
-    def __init__(self) -> None:
+    def __init__(self, form: Form = CONSTRAINED) -> None:
         super().__init__()
-        self.vae = CrossModalVAE()
-        self.policy = dense(LATENTS, 256, 16, 4)
+        self.vae = Perception(form).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.policy = dense(self.vae.latents, 256, 16, 4)
 
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         latent, _ = self.vae.encode(image[None])
-        spherical = from_code(self.vae.gate_code(latent))[0]
-        return self.policy(latent)[0], torch.cat([spherical, FURTHEST_REPORTED - spherical[:1]])
+        command, gate = self.policy(latent)[0], torch.zeros(5)
+        if self.vae.form.pose:
+            spherical = from_code(self.vae.gate_code(latent))[0]
+            gate = torch.cat([spherical, FURTHEST_REPORTED - spherical[:1]])
+        return (command, gate, self.vae.picture(latent)[0]) if self.vae.form.decodes else (command, gate)

@@ -15,6 +15,7 @@ from gatepilot_inference.card import ModelCard
 from gatepilot_learning.layers import tensor
 from gatepilot_learning.lenet.examples import record_type, records, split_flights, states_ahead
 from gatepilot_learning.lenet.network import FEATURES, STATE, VIEW, LeNet
+from gatepilot_learning.training import team
 from gatepilot_learning.training.examples import Examples, store_examples
 from gatepilot_learning.training.export import export
 from gatepilot_learning.training.loop import fit
@@ -45,7 +46,7 @@ def augmented(images: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _losses(network: Horizons, examples: Examples, rng: np.random.Generator) -> dict[str, Tensor]:
-    batch = examples.sample(rng, BATCH)
+    batch = examples.sample(rng, team.share(BATCH))
     images, states = augmented(tensor(batch["image"]), tensor(batch["states"]))
     known = states.isfinite()
     return {"state": ((network(images) - states.nan_to_num()) / network.lenet.spread)[known].square().mean()}
@@ -54,7 +55,9 @@ def _losses(network: Horizons, examples: Examples, rng: np.random.Generator) -> 
 def _held_out_errors(network: Horizons, examples: Examples, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each n, the mean squared error of the network, and of always giving the training flights' mean."""
     with torch.no_grad():
-        pairs = [(network(tensor(batch["image"])).numpy(), batch["states"]) for batch in examples.batches(BATCH)]
+        pairs = [
+            (network(tensor(batch["image"])).numpy(force=True), batch["states"]) for batch in examples.batches(BATCH)
+        ]
     predicted, true = map(np.concatenate, zip(*pairs, strict=True))
     ours, plain = (np.ma.masked_invalid((guess - true) ** 2).mean(axis=(0, 2)) for guess in (predicted, means))
     return ours, plain
@@ -73,9 +76,9 @@ def train(run: Run, out: Path) -> None:
     network.lenet.centre.copy_(tensor(states.mean(axis=(0, 1)) * (1, 0, 1, 1)))
     network.lenet.spread.copy_(tensor(states.std(axis=(0, 1)).clip(min=0.05)))
     losses = partial(_losses, network, examples)
-    fit(run, "all_layers", network, losses, run.scaled(300), 2e-3, torch.optim.Adam)
+    fit(run, "all_layers", network, losses, run.scaled(600), 2e-3, torch.optim.Adam)
     network.lenet.first.requires_grad_(False)  # its filters settle early, and its gradient is most of the cost
-    fit(run, "later_layers", network, losses, run.scaled(2500), 2e-3, torch.optim.Adam)
+    fit(run, "later_layers", network, losses, run.scaled(7000), 2e-3, torch.optim.Adam)
 
     errors = zip(*_held_out_errors(network, judged, states.mean(axis=0).filled(np.nan)), strict=True)
     example = (examples.take(np.arange(1))["image"][0],)

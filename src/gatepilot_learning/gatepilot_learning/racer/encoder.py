@@ -73,7 +73,12 @@ class Finder(nn.Module):
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For each cell: the logit of a gate there, its centre in pixels, and its log distance."""
-        fine = self.fine(standardised(functional.avg_pool2d(pictures, 2)))
+        # The two are the same sum. torch is quick at the first, and onnxruntime at the second.
+        if self.training:
+            halved = functional.interpolate(pictures, scale_factor=0.5, mode="bilinear")
+        else:
+            halved = functional.avg_pool2d(pictures, 2)
+        fine = self.fine(standardised(halved))
         coarse = self.coarse(fine)
         merged = self.merge(fine + functional.interpolate(coarse, scale_factor=2.0)[:, :, : fine.shape[2]])
         maps = torch.cat([self.heads[0](merged).flatten(2), self.heads[1](coarse).flatten(2)], dim=2).transpose(1, 2)

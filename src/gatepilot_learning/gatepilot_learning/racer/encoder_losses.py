@@ -16,6 +16,7 @@ from gatepilot_learning.racer.encoder import (
     to_pixels,
 )
 from gatepilot_learning.racer.pictures import draw_batch
+from gatepilot_learning.training import team
 from gatepilot_learning.training.examples import Examples
 from gatepilot_sim.sight import VISIBLE_SHARE
 from gatepilot_sim.stills import OPENING
@@ -106,19 +107,21 @@ def _measurer_losses(
     }
 
 
-def encoder_losses(encoder: GateEncoder, examples: Examples, rng: np.random.Generator) -> dict[str, Tensor]:
-    images, up, gates = draw_batch(examples, rng, BATCH)
+def encoder_losses(
+    encoder: GateEncoder, examples: Examples, rng: np.random.Generator, any_hue: bool = True
+) -> dict[str, Tensor]:
+    images, up, gates = draw_batch(examples, rng, team.share(BATCH), any_hue)
     wanted = (gates[..., 4] >= VISIBLE_SHARE) & (length(gates[..., :3])[..., 0] < FURTHEST)
     wanted &= (gates[..., 3].abs() < MOST_TURNED) & (gates[..., 0] > 0.3)
     pictures = images.permute(0, 3, 1, 2).float()
     found = encoder.finder(pictures)
     with torch.no_grad():
         # Some come as from a drone that is wrong about its attitude and its lens, where a gate is still a gate.
-        exact = torch.rand(BATCH, 1) > 0.15
+        exact = torch.rand(len(images), 1) > 0.15
         believed_up = functional.normalize(up + torch.randn_like(up) * torch.where(exact, 0.02, 0.2), dim=1)
         axes = close_up_axes(_training_candidates(best_candidates(*found), gates, wanted), believed_up)
         axes[:, :, 1:] += (
-            0.14 * ~exact[..., None, None] * torch.randn(BATCH, CANDIDATES, 2, 2).clamp(-2, 2) @ axes[:, :, 1:]
+            0.14 * ~exact[..., None, None] * torch.randn(len(images), CANDIDATES, 2, 2).clamp(-2, 2) @ axes[:, :, 1:]
         )
     output = encoder.measurer(pictures, axes, believed_up)
     return _finder_losses(encoder.finder.cells, found, gates, wanted) | _measurer_losses(

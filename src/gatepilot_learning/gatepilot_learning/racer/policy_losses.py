@@ -9,6 +9,7 @@ from gatepilot_core.geometry import GRAVITY
 from gatepilot_inference.tracking.situation import MEMORY_SIZE, PAST_THE_GATE, Waypoint
 from gatepilot_learning.racer.fleet import Fleet
 from gatepilot_learning.racer.network import COMMAND_SCALE, HIDDEN, RacingPolicy
+from gatepilot_learning.training import team
 from gatepilot_sim.drone import Motion, turn
 
 DRONES, STEPS = 256, 90
@@ -38,7 +39,7 @@ def _offset(motion: Motion, gate: Waypoint) -> Tensor:
 
 
 def policy_losses(student: PolicyInTraining, courses: Tensor, rng: np.random.Generator) -> dict[str, Tensor]:
-    fleet, memory = Fleet(courses, DRONES), torch.zeros(DRONES, MEMORY_SIZE)
+    fleet, memory = Fleet(courses, team.share(DRONES)), torch.zeros(team.share(DRONES), MEMORY_SIZE)
     motions, gates, others = [fleet.motion], [], []
     for _ in range(STEPS):
         command, memory = student.policy(fleet.observe(), memory)

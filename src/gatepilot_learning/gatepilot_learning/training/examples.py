@@ -9,8 +9,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from gatepilot_core.errors import GatepilotError
+from gatepilot_core.files import whole_file
 from gatepilot_learning.parallel import parallel_map
-from gatepilot_learning.training.run import Run, whole_file
+from gatepilot_learning.training import team
+from gatepilot_learning.training.run import Run
 
 Maker = Callable[[np.random.Generator, int], np.ndarray]
 SHARD_SIZE = 1000
@@ -23,6 +26,8 @@ class Examples:
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = list(paths)
         self._shard = lru_cache(MOST_OPEN)(lambda index: np.load(self.paths[index], mmap_mode="r"))
+        if absent := next((path for path in paths if not path.exists()), None):
+            raise GatepilotError(f"{absent} is missing: every process must see the same run folder")
         self._ends = np.cumsum([len(self._shard(index)) for index in range(len(paths))])
 
     def __len__(self) -> int:
@@ -44,7 +49,10 @@ class Examples:
 def store_examples(run: Run, name: str, dtype: np.dtype, records: Iterator[tuple[np.ndarray, ...]]) -> Examples:
     """Reads `records` unless the run's folder holds them already."""
     folder = run.folder / name
-    if not folder.exists():
+
+    def store() -> None:
+        if folder.exists():
+            return
         (unfinished := run.folder / f".{name}").mkdir(exist_ok=True)
         remaining = iter(tqdm(records, f"reading {name}"))
         for index in counting():
@@ -52,6 +60,8 @@ def store_examples(run: Run, name: str, dtype: np.dtype, records: Iterator[tuple
                 break
             np.save(unfinished / f"{index:06}.npy", shard)
         unfinished.rename(folder)
+
+    team.by_leader(store)
     return Examples(sorted(folder.glob("*.npy")))
 
 
@@ -60,7 +70,8 @@ def make_examples(run: Run, name: str, count: int, make: Maker) -> Examples:
     (folder := run.folder / name).mkdir(exist_ok=True)
     starts = range(0, count, SHARD_SIZE)
     jobs = [(folder / f"{start:09}.npy", run.rng(name, start), min(SHARD_SIZE, count - start)) for start in starts]
-    parallel_map(partial(_write_shard, make), [job for job in jobs if not job[0].exists()], f"making {name}")
+    missing = [job for job in jobs if not job[0].exists()]
+    team.by_leader(lambda: parallel_map(partial(_write_shard, make), missing, f"making {name}"))
     return Examples([path for path, _, _ in jobs])
 
 

@@ -1,4 +1,4 @@
-"""Adds one bag to a dataset."""
+"""Adds one bag or video to a dataset."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from gatepilot_core.camera import CameraSettings
 from gatepilot_core.dataset import Flight, FlightInfo, Sample, write_flight
 from gatepilot_core.errors import BadFrame, GatepilotError
 from gatepilot_recorder.bags.bag import Bag
@@ -17,7 +18,9 @@ from gatepilot_recorder.conversion.flights import split
 from gatepilot_recorder.conversion.labels import Labeller, Labels
 from gatepilot_recorder.conversion.pictures import PictureStore
 from gatepilot_recorder.conversion.settings import ConversionSettings
+from gatepilot_recorder.conversion.video import is_video, video_samples
 from gatepilot_recorder.footage import Footage
+from gatepilot_recorder.tracks import scan
 
 
 @dataclass
@@ -48,6 +51,9 @@ class Converter:
         """A fault in the bag is returned in the outcome, so that it costs no other bag."""
         outcome = Outcome(path)
         try:
+            if is_video(path):
+                self._add_video(path, outcome)
+                return outcome
             with Bag(path) as bag:
                 try:
                     self._add(bag, outcome)
@@ -59,15 +65,38 @@ class Converter:
             outcome.error = f"{error.filename or self.out}: {error.strerror or error}"
         return outcome
 
-    def _add(self, bag: Bag, outcome: Outcome) -> None:
-        identity = fingerprint(bag.files)
+    def _has(self, identity: str, outcome: Outcome) -> bool:
         earlier = self._sources[identity]
         other_options = any(source["options"] != self._chosen for source in earlier)
         if other_options or (earlier and len(earlier) >= earlier[0]["flights"]):  # fewer, if a run was interrupted
             outcome.already_there = True
             outcome.notes += ["it was converted with other options, which stand; use a new --out"] * other_options
+        return outcome.already_there
+
+    def _add_video(self, video: Path, outcome: Outcome) -> None:
+        if self._has(identity := fingerprint([video]), outcome):
             return
-        footage = Footage(bag, self.settings)
+        settings = self.settings
+        camera = CameraSettings().changed(settings.model_dump(include={"fov_deg", "pitch_deg"}, exclude_none=True))
+        source = {"video": video.name, "fingerprint": identity, "options": self._chosen, "flights": 1, "flight": 1}
+        info = FlightInfo(calibration=settings.calibration, camera=camera, source=source)
+        if not (settings.calibration or settings.fov_deg):
+            outcome.notes.append(f"its lens is taken to span {camera.fov_deg:g}°; --fov-deg or --calibration can say")
+        path = self._flight_path(video.stem, identity, 1)
+        outcome.kept = write_flight(path, info, video_samples(video, settings, info, outcome.dropped))
+        if not outcome.kept:
+            raise GatepilotError(f"no frame was kept: {describe(outcome.dropped)}")
+        outcome.flights.append(path)
+        self._sources[identity].append(source)
+
+    def _flight_path(self, name: str, identity: str, number: int) -> Path:
+        return self.out / f"{name.lstrip('._')}-{identity[:8]}-{number:02}.parquet"
+
+    def _add(self, bag: Bag, outcome: Outcome) -> None:
+        if self._has(identity := fingerprint(bag.files), outcome):
+            return
+        earlier = self._sources[identity]
+        footage = Footage(scan(bag), self.settings)
         outcome.notes = footage.notes
         labeller, origin_ns = Labeller(footage, self.settings), int(footage.runs[0].frames.stamps[0])
         if footage.odometry is None:
@@ -97,7 +126,7 @@ class Converter:
                 if number in done:
                     continue
                 info = FlightInfo(calibration=footage.lens, camera=footage.camera, source={**source, "flight": number})
-                path = self.out / f"{bag_name(bag.path).lstrip('._')}-{identity[:8]}-{number:02}.parquet"
+                path = self._flight_path(bag_name(bag.path), identity, number)
                 samples = _samples(store, run.frames.indices[rows], labels, rows, info, outcome, bar)
                 if count := write_flight(path, info, samples):
                     outcome.flights.append(path)

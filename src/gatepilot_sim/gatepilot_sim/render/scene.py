@@ -1,6 +1,7 @@
 """One place, with its gates, that can be photographed from anywhere."""
 
 import math
+from pathlib import Path
 from typing import Annotated, Literal
 
 import cv2
@@ -18,14 +19,18 @@ from gatepilot_sim.render.optics import Optics
 from gatepilot_sim.render.painter import Face, Viewpoint, clip_and_project, fixed_point, paint, paint_finely
 
 Channel = Annotated[int, Field(ge=0, le=255)]
+Colour = tuple[Channel, Channel, Channel]
 COARSE = 8  # the panorama's lookup is computed at every eighth pixel
 
 
 class Look(Parameters):
     """Whatever is left open is drawn at random."""
 
-    scenery: Literal["outdoors", "indoors", "abstract"] | None = Field(None, description="What lies around the course.")
-    gate_colour: tuple[Channel, Channel, Channel] | None = Field(None, description="Red, green and blue.")
+    scenery: Literal["outdoors", "indoors", "abstract", "racks"] | None = Field(
+        None, description="What lies around the course. Racks are never drawn at random."
+    )
+    photos: Path | None = Field(None, description="A folder of JPEG pictures with no gate in them, to be the scenery.")
+    gate_colour: Colour | None = Field(None, description="Red, green and blue.")
     gate_bar: float | None = Field(None, gt=0, le=2, description="The width of a gate's frame, in metres.")
     harshness: float = Field(1.0, ge=0, le=1, description="How bad the light and the camera may be.")
 
@@ -35,6 +40,7 @@ LOOKS = {
     "field": Look(scenery="outdoors", gate_colour=RED, gate_bar=0.2, harshness=0.4),  # the CM-VAE paper's
     "hall": Look(scenery="indoors"),
     "any": Look(),
+    "depot": Look(scenery="racks", gate_colour=(30, 110, 200), gate_bar=0.2, harshness=0.6),  # kept out of training
 }
 
 
@@ -42,14 +48,17 @@ class Scene:
     def __init__(self, rng: np.random.Generator, look: Look, poses: np.ndarray, opening: float) -> None:
         """`poses` has x, y, z and heading for each gate, in the order that they are flown from the origin."""
         self._look, self._poses, self._opening = look, poses, opening
-        scenery = look.scenery or rng.choice(list(textures.SCENERY), p=(0.35, 0.45, 0.2))
+        scenery = look.scenery or rng.choice(["outdoors", "indoors", "abstract"], p=(0.35, 0.45, 0.2))
         grassy = scenery == "outdoors" and rng.random() < 0.7
         ground = colour(rng, (0.13, 0.38), (0.3, 0.9), (0.25, 0.7)) if grassy else everyday_colour(rng)
-        self._panorama = np.tile(textures.SCENERY[scenery](rng, ground), (1, 2, 1))  # OpenCV wraps round slowly
-        self._tile = textures.ground_tile(rng, ground)
+        if look.photos:
+            panorama, self._tile = textures.from_photos(rng, look.photos)
+        else:
+            panorama, self._tile = textures.SCENERY[scenery](rng, ground), textures.ground_tile(rng, ground)
+        self._panorama = np.tile(panorama, (1, 2, 1))  # OpenCV wraps round slowly
         self._texels_a_metre = textures.TILE / rng.uniform(3, 14)
         self._tile_corner = rng.uniform(0, 20, 2)
-        self._ground_reach = rng.uniform(15, 50)
+        self._ground_reach = rng.uniform(15, 50) / (4 if look.photos else 1)
         self.restyle(rng)
         stops = np.vstack([(0, 0), poses[:, :2], poses[:1, :2], (0, 0)])
         path = np.linspace(stops[:-1], stops[1:], 6).reshape(-1, 2)

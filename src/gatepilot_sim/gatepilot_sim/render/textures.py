@@ -1,10 +1,13 @@
 """The far scenery, as a panorama, and the ground, as a tile."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from gatepilot_core.errors import GatepilotError
+from gatepilot_core.images import decode_compressed
 from gatepilot_sim.render.colours import colour, everyday_colour, varied
 
 PANORAMA_WIDTH, PANORAMA_HEIGHT = 1024, 512
@@ -106,10 +109,40 @@ def abstract(rng: np.random.Generator, ground: np.ndarray) -> np.ndarray:
     return _mottle(rng, image, rng.uniform(0, 0.35))
 
 
+def racks(rng: np.random.Generator, ground: np.ndarray) -> np.ndarray:
+    """A warehouse, whose red and orange shelving makes rows of open squares."""
+    image, left = _gradient(everyday_colour(rng), everyday_colour(rng), ground), 0
+    _scatter(rng, image, 500, (HORIZON - 120, HORIZON + 25), 14)
+    while left < PANORAMA_WIDTH:
+        side, bays, shelves = rng.integers((14, 2, 2), (50, 6, 5)).tolist()
+        paint, foot = colour(rng, (0, 0.08), (0.7, 1), (0.6, 1)).tolist(), HORIZON + side // 2
+        for x in range(left, left + bays * side, side):
+            for y in range(foot, foot - shelves * side, -side):
+                cv2.rectangle(image, (x, y - side), (x + side, y), paint, 1 + side // 14)
+        left += bays * side + int(rng.integers(10, 70))
+    return _mottle(rng, image, rng.uniform(0, 0.2))
+
+
+def from_photos(rng: np.random.Generator, folder: Path) -> tuple[np.ndarray, np.ndarray]:
+    """A panorama of pictures side by side, and a ground tile from the bottom of one."""
+    if not (paths := sorted(folder.glob("*.[jJ][pP]*[gG]"))):
+        raise GatepilotError(f"{folder} holds no JPEG picture to make scenery from")
+    panels = []
+    for index in rng.integers(len(paths), size=rng.integers(3, 6)):
+        photo = decode_compressed(paths[index].read_bytes()).rgb()[:, :: rng.choice([1, -1])]
+        height = min(PANORAMA_HEIGHT, max(2, TILE * photo.shape[0] // photo.shape[1]))
+        panel, spare = cv2.resize(photo, (TILE, height), interpolation=cv2.INTER_AREA), PANORAMA_HEIGHT - height
+        above = round(spare * rng.uniform(0.4, 0.6))
+        panels.append(cv2.copyMakeBorder(panel, above, spare - above, 0, 0, cv2.BORDER_REFLECT))
+    floor = panel[-(height // 4 + 1) :]
+    return cv2.resize(np.hstack(panels), (PANORAMA_WIDTH, PANORAMA_HEIGHT)), cv2.resize(floor, (TILE, TILE))
+
+
 SCENERY: dict[str, Callable[[np.random.Generator, np.ndarray], np.ndarray]] = {
     "outdoors": outdoors,
     "indoors": indoors,
     "abstract": abstract,
+    "racks": racks,
 }
 
 

@@ -9,10 +9,9 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends python3-opencv python3-venv \
     && rm -rf /var/lib/apt/lists/*
 
-# ROS, NumPy and OpenCV come from the system, and NumPy is held at the release that they were built against.
-RUN python3 -m venv --system-site-packages /opt/venv \
-    && /opt/venv/bin/pip install --no-cache-dir \
-        "numpy==1.26.*" "av>=12" "onnxruntime>=1.18" "pyarrow>=15" "pydantic>=2.7" "rosbags>=0.11" "tqdm>=4.66"
+# ROS and OpenCV come from the system.
+COPY docker/requirements.txt /tmp/
+RUN python3 -m venv --system-site-packages /opt/venv && /opt/venv/bin/pip install --no-cache-dir -r /tmp/requirements.txt
 ENV PATH="/opt/venv/bin:${PATH}"
 
 WORKDIR /opt/gatepilot

@@ -14,6 +14,7 @@
   <exec_depend>gatepilot_sim</exec_depend>
   <exec_depend>gatepilot_learning</exec_depend>
   <exec_depend>launch</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>launch_ros</exec_depend>
 
   <export>

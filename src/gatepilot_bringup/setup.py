@@ -14,7 +14,7 @@ setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(),
-    package_data={NAME: ["share/config/*/*.*", "share/config/*/*/*.*", "share/models/*.*"]},
+    package_data={NAME: ["report/*.html", "share/config/*/*.*", "share/config/*/*/*.*", "share/models/*.*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -7,6 +7,8 @@
   <license>Apache-2.0</license>
 
   <exec_depend>gatepilot_core</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -13,11 +13,16 @@ from gatepilot_core.images import decode_compressed
 from support.stack import GATEPILOT, children, running
 
 
-def test_the_demo_flies_the_real_nodes_round_the_course_over_dds(ros):
-    result = subprocess.run([GATEPILOT, "demo", "--laps=1"], capture_output=True, text=True, timeout=180)
+def test_the_demo_flies_the_real_nodes_round_the_course_over_dds_and_leaves_its_report(ros, tmp_path):
+    result = subprocess.run(
+        [GATEPILOT, "demo", "--laps=1", f"--out={tmp_path}"], capture_output=True, text=True, timeout=180
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     assert "gates passed: 8 of 8" in result.stdout
     assert "m/s" in result.stdout and "ms from frame" in result.stdout
+    (report,) = tmp_path.glob("*.html")
+    assert report.with_suffix("").is_dir()
+    assert "flying: engaged" in report.read_text() and "inference, median" in report.read_text()
 
 
 def test_the_demo_fails_when_the_course_is_not_completed(ros, tmp_path):

@@ -47,7 +47,7 @@ def test_the_recorder_can_be_launched_beside_a_running_stack(ros, tmp_path):
     with launched("sim", "set:=sim.rate_hz=10"), launched("record", f"record:={tmp_path}/bag"):
         assert Operator().wait(lambda: sum(path.stat().st_size for path in tmp_path.glob("bag/*.mcap")) > 1e6, 40)
     with Bag(tmp_path / "bag") as bag:
-        assert {"/camera/image_raw", "/odom", "/policy/cmd_vel"} <= {topic.name for topic in bag.topics}
+        assert {"/camera/image_raw", "/odom", "/policy/cmd_vel"} <= {record.topic.name for record in bag.records()}
 
 
 def test_a_bag_is_replayed_into_the_nodes(ros, tmp_path):

@@ -5,9 +5,9 @@ import pytest
 from gatepilot_core.camera import Calibration, CameraSettings
 from gatepilot_core.errors import GatepilotError
 from gatepilot_core.geometry import BODY_TO_OPTICAL, Attitude
-from gatepilot_core.images import Picture
+from gatepilot_core.images import Picture, decode_compressed, encode_jpeg
 from gatepilot_core.ros.messages import camera_info_message
-from gatepilot_core.view import network_view
+from gatepilot_core.view import halvings_for, network_view
 
 VIEW = Calibration.from_fov(320, 240, 90)
 TARGET = np.array([4.0, 1.5, 0.5])  # ahead, to the left and above
@@ -80,3 +80,16 @@ def test_camera_info_gives_the_lens_and_zeros_give_none():
     assert Calibration.from_camera_info(message) == lens
     message.k = np.zeros(9)
     assert Calibration.from_camera_info(message) is None
+
+
+@pytest.mark.parametrize(
+    ("size", "decoded"), [((1280, 720), (160, 90)), ((860, 484), (215, 121)), ((641, 480), (641, 480))]
+)
+def test_a_jpeg_that_is_decoded_small_gives_the_same_view(size, decoded):
+    view, lens = Calibration.from_fov(48, 36, 60), Calibration.from_fov(*size, 90)
+    y, x = np.indices(size[::-1]) / size[0]
+    jpeg = encode_jpeg((128 + 120 * np.sin([30 * x, 30 * y, 20 * (x + y)])).astype(np.uint8).transpose(1, 2, 0))
+    small = decode_compressed(jpeg, halvings=halvings_for(view, lens, CameraSettings()))
+    assert small.pixels.shape[1::-1] == decoded
+    whole = network_view(decode_compressed(jpeg), view, lens).astype(int)
+    assert np.abs(network_view(small, view, lens) - whole).mean() < 2

@@ -5,14 +5,20 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
+from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
+from visualization_msgs.msg import MarkerArray
 
 from gatepilot_bringup.profiles import model_path
 from gatepilot_core.clock import stamp_of
-from gatepilot_core.images import encode_jpeg
-from gatepilot_core.ros.messages import image_message, set_header
+from gatepilot_core.geometry import Attitude
+from gatepilot_core.images import decode_image, encode_jpeg
+from gatepilot_core.overlay import GATE
+from gatepilot_core.ros.messages import image_message, odometry_message, set_header
+from gatepilot_core.state import DroneState
+from gatepilot_inference import live_view
 from gatepilot_inference.model import Model
 from gatepilot_inference.node import InferenceNode
 from gatepilot_inference.pilot import PilotSettings
@@ -99,3 +105,44 @@ def test_bad_frames_are_counted_named_once_and_skipped(bench, capfd):
     assert bench.reported("bad frames") == "3"
     log = capfd.readouterr().err
     assert (log.count("needs 230400 bytes, but holds 100"), log.count("unknown image encoding '32FC7'")) == (1, 1)
+
+
+def test_nothing_is_drawn_or_decoded_and_no_odometry_is_read_until_someone_watches(bench, monkeypatch):
+    monkeypatch.setattr(live_view, "annotated", None)
+    monkeypatch.setattr(Model, "decode", None)
+    bench.answer(bench.raw, image_message(1, bench.frame))
+    assert bench.node.count_subscribers("odom") == 0
+
+
+def test_the_live_view_shows_the_gate_where_it_is(bench):
+    heard = {}
+    for topic, kind in {"view/image": Image, "policy/decoded": Image, "view/markers": MarkerArray}.items():
+        bench.node.create_subscription(kind, topic, lambda message, topic=topic: heard.update({topic: message}), 1)
+    odometry = bench.node.create_publisher(Odometry, "odom", 1)
+    bench.until(odometry.get_subscription_count)
+    odometry.publish(odometry_message(DroneState(1, np.array([10, 20, 1.5]), Attitude(yaw=np.pi / 2), np.zeros(3))))
+    bench.answer(bench.raw, image_message(1, bench.frame))
+    bench.until(lambda: len(heard) == 3)
+
+    drawn = np.argwhere((decode_image(heard["view/image"]).rgb() == GATE).all(axis=2))
+    assert drawn.mean(axis=0) == pytest.approx((180 - 240 * 0.5 / 4, 240), abs=12)  # 4 m ahead and 0.5 m up
+    assert np.ptp(drawn[:, 0]) == pytest.approx(240 * 1.2 / 4, abs=12)
+    markers = {marker.ns: marker for marker in heard["view/markers"].markers}
+    corners = np.array([(point.x, point.y, point.z) for point in markers["gate"].points[:4]])
+    assert corners.mean(axis=0) == pytest.approx((10, 24, 2), abs=0.6)
+    assert {marker.header.frame_id for marker in markers.values()} == {"odom"}
+    decoded = decode_image(heard["policy/decoded"]).rgb()
+    seen = bench.frame[::15, ::20].astype(int)
+    assert np.abs(decoded[::4, ::4] - seen).mean() < np.abs(decoded[::-4, ::4] - seen).mean() / 1.5
+
+
+def test_the_transforms_put_the_optical_axis_ahead_and_down():
+    drone = DroneState(1, np.array([1.0, 2, 3]), Attitude(0.1, 0.2, 0.3), np.zeros(3))
+    turns = {}
+    for link in live_view.transforms(1, drone, camera_pitch_deg=30):
+        turn = link.transform.rotation
+        turns[link.header.frame_id, link.child_frame_id] = Attitude.from_quaternion(turn.x, turn.y, turn.z, turn.w)
+    assert turns["odom", "base_link"] == pytest.approx((0.1, 0.2, 0.3))
+    assert turns["odom", "base_stabilized"] == pytest.approx((0, 0, 0.3))
+    right, _, ahead = turns["base_link", "camera_optical"].matrix().T
+    assert [*right, *ahead] == pytest.approx([0, -1, 0, 0.866, 0, -0.5], abs=1e-3)

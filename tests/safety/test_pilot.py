@@ -153,3 +153,20 @@ def test_teleop_is_obeyed_whatever_its_clock_but_not_when_it_repeats_a_stamp(sta
         bench.filter.on_teleop(step * SECOND // 20, stamp_ns, LEFT)
         sent = bench.filter.tick(step * SECOND // 20)
     assert (sent, bench.state) == (last, TAKEN)
+
+
+def test_a_flight_ends_a_second_after_the_console_that_engaged_it_falls_silent():
+    bench = Bench()
+    bench.filter.on_console(bench.now)
+    assert bench.fly(0.9).state == "flying: engaged"
+    bench.filter.on_console(bench.now)
+    assert (bench.run(0.95), bench.state) == (approx(FORWARD, abs=1e-3), "flying: engaged")
+    bench.run(0.1)
+    assert bench.state == "idle: the console was lost"
+    assert bench.fly(3).state == "flying: engaged"  # engaged again by something else, it waits for no console
+
+
+def test_a_console_that_is_lost_just_after_engaging_is_missed_too():
+    bench = Bench()
+    bench.filter.on_console(bench.now)
+    assert bench.fly(1.05).state == "idle: the console was lost"

@@ -40,7 +40,7 @@ class FlightExecutor(SingleThreadedExecutor):
         return ran
 
     def _spin_directly(self, held: ExitStack, end: float, stopping: threading.Event) -> None:
-        subscriptions, guards, timers, clients, services = kinds = [
+        subscriptions, guards, timers, *_ = kinds = [
             [entity for node in self.get_nodes() for entity in getattr(node, kind) if self.can_execute(entity)]
             for kind in ("subscriptions", "guards", "timers", "clients", "services")
         ]

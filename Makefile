@@ -9,13 +9,19 @@ demo: .venv/.flight
 	$(BIN)/gatepilot demo
 
 test: .venv/.development
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.development
+	$(BIN)/python benchmarks/flight.py
+	$(BIN)/python benchmarks/verbs.py
+	$(BIN)/python benchmarks/conversion.py
+	$(BIN)/python benchmarks/replay.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

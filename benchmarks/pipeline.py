@@ -10,10 +10,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import av
 import numpy as np
 import psutil
 from geometry_msgs.msg import TwistStamped
@@ -29,6 +31,7 @@ from gatepilot_core.images import encode_jpeg
 from gatepilot_core.ros import qos
 from gatepilot_core.ros.executor import FlightExecutor
 from gatepilot_core.ros.messages import image_message, odometry_message
+from gatepilot_core.state import Command
 from gatepilot_sim.simulation import SimSettings, Simulation
 
 HERE = Path(__file__).parent
@@ -45,6 +48,7 @@ class Case(NamedTuple):
     way: str = "fly"  # or launch, or plain for the baseline
     record: bool = False
     busy: bool = False  # another program wants a whole core
+    own_camera: bool = False  # the bridge decodes an H.264 file, and no frame crosses DDS
 
 
 class Result(NamedTuple):
@@ -81,7 +85,8 @@ class Camera(Node):
         kind, suffix = (CompressedImage, "/compressed") if case.compressed else (Image, "")
         self._frames = self.create_publisher(kind, f"camera/image_raw{suffix}", qos.STREAM)
         self._odometry = self.create_publisher(Odometry, "odom", qos.STREAM)
-        self.create_subscription(TwistStamped, "cmd_vel", self._on_command, 100, raw=True)
+        answers = "policy/cmd_vel" if case.own_camera else "cmd_vel"  # only there does each stamp stand for a frame
+        self.create_subscription(TwistStamped, answers, self._on_command, 100, raw=True)
         self.first = self.create_subscription(TwistStamped, "policy/cmd_vel", self._on_first, qos.NEWEST, raw=True)
 
     def _on_command(self, raw: bytes) -> None:
@@ -98,8 +103,9 @@ class Camera(Node):
             self._odometry.publish(_stamped(odometry))
             frame = _stamped(frames[len(self.sent) % len(frames)])
             time.sleep(max(0, due + period / 2 - time.perf_counter()))
-            self.sent[frame[4:12]] = time.perf_counter()
-            self._frames.publish(frame)
+            if not self._case.own_camera:
+                self.sent[frame[4:12]] = time.perf_counter()
+                self._frames.publish(frame)
             due = max(due + period, time.perf_counter() - period)
             time.sleep(max(0, due - time.perf_counter()))
 
@@ -119,15 +125,32 @@ def _started(*command: object, environment: dict[str, str] | None = None) -> Ite
         process.wait()
 
 
-def _start(case: Case, held: ExitStack) -> list[psutil.Process]:
-    folder = held.enter_context(tempfile.TemporaryDirectory()) if case.record else ""
+def _camera_profile(case: Case, folder: Path) -> Path:
+    """One second of flight is encoded, and its packets are repeated for as long as the case lasts."""
+    (width, height), rate = case.size, round(case.rate_hz)
+    simulation = Simulation(SimSettings(width=width, height=height, airborne=True))
+    with av.open(folder / "camera.mkv", "w") as container:
+        stream = container.add_stream("libx264", rate, {"tune": "zerolatency"}, width=width, height=height)
+        packets = []
+        for _ in range(rate):
+            simulation.advance(Command(vx=0.5), 1 / rate)
+            packets += map(bytes, stream.encode(av.VideoFrame.from_ndarray(simulation.frame(), "rgb24")))
+        for index in range(round(case.seconds + 30) * rate):
+            packet = av.Packet(packets[index % rate])
+            packet.stream, packet.time_base, packet.pts, packet.dts = stream, Fraction(1, rate), index, index
+            container.mux(packet)
+    (profile := folder / "drone.yaml").write_text("{kind: external, video: {source: camera.mkv}}")
+    return profile
+
+
+def _start(case: Case, held: ExitStack, airframe: object, folder: Path) -> list[psutil.Process]:
     if case.way == "plain":
         environment = {name: value for name, value in os.environ.items() if "PROFILES_FILE" not in name}
         environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
         roles = ("infer", model_path(case.model)), ("clamp",)
         script = sys.executable, HERE / "plain_pipeline.py"
         return [held.enter_context(_started(*script, *role, environment=environment)) for role in roles]
-    given = {"airframe": "external", "limits": "race", "model": case.model} | ({"record": folder} if folder else {})
+    given = {"airframe": airframe, "limits": "race", "model": case.model} | ({"record": folder} if case.record else {})
     if case.way == "launch":
         command = ["ros2", "launch", "gatepilot_bringup", "fly.launch.py", *(f"{a}:={b}" for a, b in given.items())]
     else:
@@ -138,6 +161,8 @@ def _start(case: Case, held: ExitStack) -> list[psutil.Process]:
 def measure(case: Case) -> Result:
     """Needs a ROS context."""
     with ExitStack() as held:
+        folder = Path(held.enter_context(tempfile.TemporaryDirectory()))
+        airframe = _camera_profile(case, folder) if case.own_camera else "external"
         camera, executor = Camera(case), FlightExecutor()
         held.callback(camera.destroy_node)
         executor.add_node(camera)
@@ -145,7 +170,7 @@ def measure(case: Case) -> Result:
             (thread := threading.Thread(target=work)).start()
             held.callback(thread.join)
         held.callback(camera.stopping.set)
-        began, roots = time.perf_counter(), _start(case, held)
+        began, roots = time.perf_counter(), _start(case, held, airframe, folder)
         while not camera.first_command_at and time.perf_counter() < began + 30:
             time.sleep(0.05)
         if case.way != "plain":
@@ -160,12 +185,15 @@ def measure(case: Case) -> Result:
         time.sleep(case.seconds)
         end, (cpu_after, memory) = time.perf_counter(), _use(processes)
         time.sleep(0.3)
+    if case.own_camera:  # each frame was due at its stamp
+        offset = time.time() - time.perf_counter()
+        camera.sent = {stamp: np.dot(STAMP.unpack(stamp), (1, 1e-9)) - offset for _, stamp in camera.heard}
     sent = {stamp: at for stamp, at in camera.sent.items() if start <= at < end}
     latencies = [1e3 * (at - sent[stamp]) for at, stamp in camera.heard if stamp in sent]
     return Result(
         *np.percentile(latencies or [np.nan], (50, 99)).tolist(),
         cpu_percent=100 * (cpu_after - cpu_before) / (end - start),
-        sent=len(sent),
+        sent=1 + round(np.ptp(list(sent.values())) * case.rate_hz) if case.own_camera else len(sent),
         answered=len(latencies),
         longest_silence_ms=1e3 * np.diff([start, *(at for at, _ in camera.heard if start <= at < end), end]).max(),
         first_command_s=camera.first_command_at - began,

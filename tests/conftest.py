@@ -8,6 +8,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _domains = itertools.count(os.getpid() * 7)
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))  # each has ten domains to itself
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def ros(monkeypatch):
     """rclpy, started on loopback in a DDS domain of this test's own, which child processes inherit."""
     from gatepilot_core.ros.context import ros_context
 
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + next(_domains) % 100))
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + 10 * (_WORKER % 10) + next(_domains) % 10))
     monkeypatch.delenv("GATEPILOT_NETWORK", raising=False)
     with ros_context():
         yield

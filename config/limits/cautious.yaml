@@ -1,5 +1,5 @@
 # A first indoor flight: walking pace. Set the fence to your room before you fly.
-# These are also the values of whatever another file leaves out. docs/safety.md explains each.
+# These are also the values of whatever another file leaves out. docs/reference.md explains each.
 speed: 1.5
 vx: {min: -1.0, max: 1.5, acceleration: 2.0, deceleration: 3.0, jerk: 20.0, deadband: 0.0}
 vy: {min: -1.0, max: 1.0, acceleration: 2.0, deceleration: 3.0, jerk: 20.0, deadband: 0.0}

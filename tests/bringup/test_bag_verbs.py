@@ -65,7 +65,11 @@ def test_inspect_gives_a_datasets_label_ranges(run, bag, tmp_path):
 
 def test_inspect_gives_what_a_model_sees(run):
     summary = json.loads(run("inspect", "cmvae", "--json").out)
-    assert (summary["kind"], summary["view"]["width"], summary["outputs"]) == ("model", 64, ["command", "gate"])
+    assert (summary["kind"], summary["view"]["width"], summary["outputs"]) == (
+        "model",
+        64,
+        ["command", "gate", "decoded"],
+    )
     assert "64x64" in run("inspect", "cmvae").out
 
 

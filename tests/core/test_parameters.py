@@ -47,6 +47,10 @@ def test_a_file_as_windows_saves_it_reads_the_same(tmp_path, encoding):
     assert load(tmp_path, content) == Example(speed=2.5, fence=Fence(ceiling=2))
 
 
+def test_text_pasted_from_a_web_page_reads_the_same(tmp_path):
+    assert load(tmp_path, "fence:\n\xa0\xa0ceiling:\xa02\n".encode()).fence.ceiling == 2
+
+
 def test_a_node_takes_overrides_and_refuses_a_misspelt_one(ros):
     assert declare(Node("a", cli_args=["--ros-args", "-p", "fence.ceiling:=2"]), Example()).fence.ceiling == 2
     with pytest.raises(GatepilotError, match="node b: unknown parameter 'sped'"):

@@ -121,7 +121,8 @@ def test_the_live_view_shows_the_gate_where_it_is(bench):
     odometry = bench.node.create_publisher(Odometry, "odom", 1)
     bench.until(odometry.get_subscription_count)
     odometry.publish(odometry_message(DroneState(1, np.array([10, 20, 1.5]), Attitude(yaw=np.pi / 2), np.zeros(3))))
-    bench.answer(bench.raw, image_message(1, bench.frame))
+    for stamp_ns in (1, 50_000_000):  # the first may overtake the odometry
+        bench.answer(bench.raw, image_message(stamp_ns, bench.frame))
     bench.until(lambda: len(heard) == 3)
 
     drawn = np.argwhere((decode_image(heard["view/image"]).rgb() == GATE).all(axis=2))

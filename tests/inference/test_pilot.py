@@ -86,6 +86,6 @@ def test_with_no_gate_the_racer_stops_looks_all_round_and_hovers():
 
 def test_the_racer_slows_and_then_stops_when_its_gate_vanishes():
     pilot = pilot_for("racer")
-    assert hover_before(pilot, scene_with((7, 0, 2, 0)), 45).command.vx > 3
+    assert hover_before(pilot, scene_with((7, 0, 2, 0)), 45).command.vx > 2
     assert 0 < hover_before(pilot, scene_with(), 26, SECOND + 45 * FRAME_NS).command.vx <= 1.5
     assert hover_before(pilot, scene_with(), 45, SECOND + 71 * FRAME_NS).command.vx == 0

@@ -11,8 +11,7 @@ from gatepilot_core.geometry import Attitude
 from gatepilot_core.images import decode_compressed, encode_jpeg
 from gatepilot_inference.model import Model
 from gatepilot_inference.pilot import Pilot, PilotSettings
-from gatepilot_inference.tracking.policy import look
-from gatepilot_learning.adaptation.survey import SURE, alike, choose_frames, survey, write_backdrops
+from gatepilot_learning.adaptation.survey import SURE, alike, choose_frames, gates_in, survey, write_backdrops
 from gatepilot_sim.flights import demonstrate
 from gatepilot_sim.render.scene import LOOKS
 from gatepilot_sim.simulation import SimSettings, Simulation
@@ -38,7 +37,8 @@ def test_the_survey_finds_the_gates_colour_and_paints_them_out(footage, tmp_path
     assert with_gate > len(frames) / 2
     write_backdrops(site, finder.card.view, tmp_path)
     backdrops = [decode_compressed(path.read_bytes()).rgb() for path in tmp_path.iterdir()]
-    assert sum(look(finder, picture, Attitude())[:, 0].max() > SURE for picture in backdrops) < with_gate / 3
+    left = [gate for picture in backdrops for gate in gates_in(finder, picture, Attitude())]
+    assert sum(gate.sighting.confidence > SURE and alike(gate.colour, np.array(BLUE)) for gate in left) < with_gate / 5
     assert sum(map(bool, survey(frames, finder, (20, 200, 20)).gates)) < with_gate / 5
 
 

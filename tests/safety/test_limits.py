@@ -40,8 +40,3 @@ def test_what_a_file_leaves_out_of_an_axis_keeps_that_axis_s_default():
 def test_a_bad_limit_is_refused_by_name(values, message):
     with pytest.raises(GatepilotError, match=message):
         Limits.parse(values)
-
-
-def test_the_manual_names_every_limit():
-    manual = (ROOT / "docs/safety.md").read_text()
-    assert [name for name in Limits().flat() if f"{name.split('.')[-1]}`" not in manual] == []

@@ -13,7 +13,9 @@ GATEPILOT = str(Path(sys.executable).with_name("gatepilot"))
 @contextmanager
 def running(*arguments, program=GATEPILOT, **popen_options):
     """In a process group of its own, which gets Ctrl-C at the end."""
-    process = subprocess.Popen([program, *map(str, arguments)], start_new_session=True, **popen_options)
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    command = ["env", "--default-signal=INT", program, *map(str, arguments)]
+    process = subprocess.Popen(command, start_new_session=True, **popen_options)
     try:
         yield process
     finally:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gatepilot_bringup.profiles import DEFAULT_MODEL
+from gatepilot_bringup.profiles import DEFAULT_LIMITS, DEFAULT_MODEL
 from gatepilot_core.errors import GatepilotError
 
 if TYPE_CHECKING:
@@ -20,6 +20,15 @@ def add_model_option(parser: argparse.ArgumentParser) -> None:
 
 def add_limits_option(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument("--limits", default=default, help="cautious, race or a file (default: %(default)s)")
+
+
+def add_drone_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--airframe", required=True, help="sim, external, bebop2, m100, mavros, tello or a YAML file")
+    parser.add_argument("--address", help="the drone's IP address or serial port")
+    add_model_option(parser)
+    add_limits_option(parser, DEFAULT_LIMITS)
+    parser.add_argument("--namespace", default="", help="of every topic and service")
+    parser.add_argument("--sim-time", action="store_true", help="follow /clock")
 
 
 def add_set_option(parser: argparse.ArgumentParser, examples: str) -> None:
@@ -59,7 +68,9 @@ def sim_settings(args: argparse.Namespace, **defaults: Any) -> "SimSettings":
 
     given = {name: value for name in ("course", "noise", "laps", "seed") if (value := getattr(args, name)) is not None}
     look = {"look": LOOKS[args.look].model_dump()} if args.look else {}
-    return SimSettings().changed(defaults | given | look | assignments(args.set), "options")
+    settings = SimSettings().changed(defaults | given | look | assignments(args.set), "options")
+    settings.make_course()  # so that a bad one is refused before any work starts
+    return settings
 
 
 def assignments(texts: Iterable[str]) -> dict[str, Any]:

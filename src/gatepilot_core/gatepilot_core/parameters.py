@@ -101,7 +101,8 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 
 def read_yaml(path: Path) -> Any:
     try:
-        return yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        # Text pasted from a web page is indented with no-break spaces.
+        return yaml.load(path.read_bytes().replace("\xa0".encode(), b" "), _UniqueKeyLoader)
     except OSError as error:
         raise GatepilotError(f"cannot read {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, Pose, TransformStamped, Vector3
@@ -43,7 +44,7 @@ class LiveView:
         self._markers = node.create_publisher(MarkerArray, "view/markers", qos.STREAM)
         decodes = pilot.model.card.decodes
         self._decoded = node.create_publisher(Image, "policy/decoded", qos.STREAM) if decodes else None
-        self._transforms = None
+        self._transforms: Any = None
         with suppress(ImportError):  # every ROS install has it, and no wheel does; the markers need no transform
             from tf2_msgs.msg import TFMessage
 

@@ -20,6 +20,7 @@ from gatepilot_recorder.parallel import map_frames
 
 RATE_HZ, MOST_FRAMES = 20, 12_000  # a flight of over ten minutes gets a lower rate
 STILL_WIDTH = 320
+_H264, _MS = {"preset": "veryfast", "crf": "28", "bf": "0"}, Fraction(1, 1000)
 
 
 class Film:
@@ -69,9 +70,8 @@ class Film:
                 if image is None:
                     continue
                 if stream is None:
-                    stream = container.add_stream("libx264", RATE_HZ, {"preset": "veryfast", "crf": "28", "bf": "0"})
-                    stream.height, stream.width = image.shape[:2]
-                    stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+                    height, width, _ = image.shape
+                    stream = container.add_stream("libx264", RATE_HZ, _H264, width=width, height=height, time_base=_MS)
                 picture = av.VideoFrame.from_ndarray(image, "rgb24")
                 picture.pts = last_ms = max(last_ms + 1, math.floor(1000 * second))
                 container.mux(stream.encode(picture))

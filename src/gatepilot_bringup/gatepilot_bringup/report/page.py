@@ -33,7 +33,7 @@ def write_report(path: Path, out: Path, settings: FootageSettings | None = None,
         except GatepilotError as error:
             raise GatepilotError(f"{bag.path}: {str(error).removeprefix(f'{bag.path} ')}") from None
         film = Film(flight, opening) if flight.footage else None
-        shown = {"video": _data("video/mp4", film and film.video()), "events": _events(flight, film)}
+        shown = {"video": _data("video/mp4", film.video() if film else None), "events": _events(flight, film)}
         unread = [f"{len(film.bad_frames)} frames could not be shown"] if film and film.bad_frames else []
         notes = [*bag.problems, *flight.notes, *unread]
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True)

@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from gatepilot_core.errors import GatepilotError
 
 REFUSED = 2  # the exit status of a process that could not start
+PARENT = "GATEPILOT_PARENT_PID"
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _PR_SET_PDEATHSIG, _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = 1, -1, -3
 
@@ -27,6 +28,8 @@ def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     libc = ctypes.CDLL(None)
     libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)  # never outlive whatever started it
+    if os.environ.get(PARENT, str(os.getppid())) != str(os.getppid()):  # it died before that could be asked
+        return 0
     # Or glibc would hand each frame's memory back to the kernel, and fault it in again for the next.
     libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
     libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)

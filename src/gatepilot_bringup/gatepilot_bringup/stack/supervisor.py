@@ -1,5 +1,6 @@
 """Starts the stack's processes, watches them, and ends them all."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -31,7 +32,9 @@ class Stack:
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, process.STOP_SIGNALS)
         for role in self._settings.roles():
             arguments = process.arguments(role, self._settings.model_dump_json())
-            self._processes[role] = subprocess.Popen([sys.executable, *arguments, *self._ros_arguments])
+            self._processes[role] = subprocess.Popen(
+                [sys.executable, *arguments, *self._ros_arguments], env=os.environ | {process.PARENT: str(os.getpid())}
+            )
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return self
 

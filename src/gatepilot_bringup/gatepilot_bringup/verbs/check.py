@@ -3,17 +3,11 @@
 import argparse
 import sys
 
-from gatepilot_bringup.options import add_limits_option, add_model_option
-from gatepilot_bringup.profiles import DEFAULT_LIMITS
+from gatepilot_bringup.options import add_drone_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--airframe", required=True, help="as for fly")
-    parser.add_argument("--address", help="the drone's IP address or serial port")
-    add_model_option(parser)
-    add_limits_option(parser, DEFAULT_LIMITS)
-    parser.add_argument("--namespace", default="", help="of every topic and service")
-    parser.add_argument("--sim-time", action="store_true", help="follow /clock")
+    add_drone_options(parser)
     parser.add_argument("--wait", type=int, default=10, metavar="SECONDS", help="before giving up (default: 10)")
 
 

@@ -8,6 +8,7 @@ a service or a change to the nodes, it leaves to rclpy's.
 import threading
 import time
 from contextlib import ExitStack, suppress
+from typing import Any
 
 from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
@@ -45,12 +46,14 @@ class FlightExecutor(SingleThreadedExecutor):
             for kind in ("subscriptions", "guards", "timers", "clients", "services")
         ]
         guards.append(self._guard)
-        wait_set = rclpy_implementation.WaitSet(*map(len, kinds), 0, self.context.handle)
+        context: Any = self.context.handle
+        wait_set = rclpy_implementation.WaitSet(*map(len, kinds), 0, context)
         adders = "add_subscription", "add_guard_condition", "add_timer", "add_client", "add_service"
         additions = [
             (getattr(wait_set, add), entity.handle) for add, kind in zip(adders, kinds, strict=True) for entity in kind
         ]
-        for handle in (self.context.handle, *(handle for _, handle in additions)):
+        held.enter_context(context)
+        for _, handle in additions:
             held.enter_context(handle)  # one that is destroyed from now on lasts until this returns
         takers = {each.handle.pointer: (each.handle.take_message, each) for each in subscriptions}
         timers_at, guards_at = ({each.handle.pointer: each for each in kind} for kind in (timers, guards))

@@ -73,7 +73,7 @@ def views(frames: Sequence[Frame], view: Calibration) -> Iterator[np.ndarray]:
 def survey(frames: list[Frame], finder: Model, colour: Colour | None) -> Survey:
     """With no `colour`, it takes the commonest among the gates that it is sure of."""
     pictures = tqdm(views(frames, finder.card.view), "surveying", len(frames))
-    seen = [_gates_in(finder, view, frame.attitude) for frame, view in zip(frames, pictures, strict=True)]
+    seen = [gates_in(finder, view, frame.attitude) for frame, view in zip(frames, pictures, strict=True)]
     colour = colour or _commonest([gate.colour for gates in seen for gate in gates if gate.sighting.confidence >= SURE])
     gates = [
         [gate.sighting for gate in found if colour is None or alike(gate.colour, np.array(colour))] for found in seen
@@ -81,7 +81,7 @@ def survey(frames: list[Frame], finder: Model, colour: Colour | None) -> Survey:
     return Survey(frames, gates, colour)
 
 
-def _gates_in(finder: Model, view: np.ndarray, attitude: Attitude) -> list[Seen]:
+def gates_in(finder: Model, view: np.ndarray, attitude: Attitude) -> list[Seen]:
     rows, seen = look(finder, view, attitude).tolist(), []
     for sighting in sorted((Sighting(*row) for row in rows if row[0] >= POSSIBLE), reverse=True):
         corners = sighting.pose().outline(1.12 * OPENING, attitude)
@@ -122,7 +122,7 @@ def write_backdrops(site: Survey, view: Calibration, folder: Path) -> None:
         mask = np.zeros(picture.shape[:2], np.uint8)
         for gate in gates:
             outer, inner = (view.pixels(gate.pose().outline(scale * OPENING, frame.attitude)) for scale in (1.8, 0.8))
-            mask |= cv2.fillPoly(np.zeros_like(mask), [outer.astype(np.int32), inner.astype(np.int32)], [255])
+            cv2.fillPoly(mask, [outer.astype(np.int32), inner.astype(np.int32)], [255])
         left, top, width, height = cv2.boundingRect(picture.max(axis=2))
         seen = np.s_[top : top + height, left : left + width] if width > 1 < height else np.s_[:, :]
         clean = cv2.inpaint(np.ascontiguousarray(picture[seen]), np.ascontiguousarray(mask[seen]), 2, cv2.INPAINT_TELEA)

@@ -36,7 +36,8 @@ class LeNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.first = _layer(register_parametrization(nn.Conv2d(3, 16, 10), "weight", WhitenedColours()), 4)
+        register_parametrization(first := nn.Conv2d(3, 16, 10), "weight", WhitenedColours())
+        self.first = _layer(first, 4)
         self.rest = nn.Sequential(
             _layer(nn.Conv2d(16, 32, 5, padding=2), 2), _layer(nn.Conv2d(32, 64, 5, padding=2), 2), nn.Flatten()
         )

@@ -34,7 +34,7 @@ def error_histograms(errors: dict[str, list[list[float]]], path: Path) -> None:
     for part, (axes, label, reach) in enumerate(zip(figure.subplots(1, 4), PARTS, (1.5, 4, 4, 60), strict=True)):
         for name, rows in errors.items():
             values = np.reshape(rows, (-1, 4))[:, part]
-            axes.hist(values, 40, (-reach, reach), histtype="step", label=None if part else name)
+            axes.hist(values, 40, range=(-reach, reach), histtype="step", label=None if part else name)
         axes.set(xlabel=label.replace("_", " error, "), yticks=[])
     figure.legend(loc="outside right center", frameon=False)
     figure.savefig(path)

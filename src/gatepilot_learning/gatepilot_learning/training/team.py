@@ -25,6 +25,7 @@ def joined() -> Iterator[None]:
     try:
         yield
     finally:
+        torch.set_flush_denormal(False)
         if distributed.is_initialized():
             distributed.destroy_process_group()
 

@@ -40,7 +40,7 @@ def video_samples(
                     dropped["corrupt"] += 1
                     continue
                 for frame in (frame for frame in frames if isinstance(frame, av.VideoFrame)):
-                    seconds = count / float(stream.guessed_rate or 30) if frame.pts is None else frame.time - start
+                    seconds = count / float(stream.guessed_rate or 30) if frame.time is None else frame.time - start
                     count += 1
                     if settings.keep and not any(begin <= seconds <= end for begin, end in settings.keep):
                         dropped["outside the times given"] += 1

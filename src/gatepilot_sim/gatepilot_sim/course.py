@@ -80,12 +80,20 @@ def single(rng: np.random.Generator, noise: float) -> Course:
     return Course(gates=(gate,), start_height=rng.uniform(1, 2.5))
 
 
+def off_line(rng: np.random.Generator, noise: float) -> Course:
+    """One gate, from close by and badly lined up. A pilot who flies well never shows how to get out of this."""
+    distance, height = rng.uniform(0.9, 2.8), GATE_HEIGHT + rng.uniform(-0.5, 0.5 + noise)
+    left, up = rng.uniform(-1, 1, 2) * (0.4 + 0.3 * distance, 0.3 + 0.15 * distance)
+    return Course(gates=(Gate(x=distance, y=left, z=height, yaw_deg=rng.uniform(-15, 15)),), start_height=height - up)
+
+
 LAYOUTS: dict[str, Callable[[np.random.Generator, float], Course]] = {
     "circle": circle,
     "circle_left": lambda rng, noise: circle(rng, noise, side=1),
     "s_shape": s_shape,
     "winding": winding,
     "single": single,
+    "off_line": off_line,
 }
 
 

@@ -26,7 +26,7 @@ DRIFT = np.array([0.04, 0.04, 0.01])  # m for each root second
 
 
 class SimSettings(Parameters):
-    course: str = Field("circle", description="circle, circle_left, s_shape, winding, single, or a YAML file.")
+    course: str = Field("circle", description="circle, circle_left, s_shape, winding, single, off_line or a YAML file.")
     noise: float = Field(0.0, ge=0, le=5, description="How far a layout's gates are moved at random, in metres.")
     laps: int | None = Field(None, ge=1, le=1000, description="In place of the course's own number.")
     seed: int = Field(0, ge=0, description="Fixes the course, the look and the noise.")

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a shipped model, or one of the five policies that the CM-VAE paper compares",
     )
     parser.add_argument("--data", nargs="+", metavar="DIR", help="datasets to learn from, for lenet")
-    parser.add_argument("--frames-ahead", type=int, metavar="N", help="how far ahead lenet's state is")
+    parser.add_argument("--frames-ahead", type=int, metavar="N", help="how far ahead lenet's state is (default: 4)")
     add_training_options(parser, "runs/RECIPE")
 
 

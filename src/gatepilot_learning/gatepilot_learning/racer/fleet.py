@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from gatepilot_core.geometry import GRAVITY
-from gatepilot_inference.tracking.situation import Waypoint, guess_after, situation
+from gatepilot_inference.tracking.situation import PAST_THE_GATE, Waypoint, guess_after, situation
 from gatepilot_sim.course import LAYOUTS
 from gatepilot_sim.drone import Motion, advance, clamp, push_for, turn
 
-GATES = 8
+GATES = 10
 LONGEST_DELAY_STEPS = 12
 
 
@@ -20,7 +20,7 @@ def course_pool(rng: np.random.Generator, count: int) -> Tensor:
     """Stretches of every layout: x, y, z and heading for each gate."""
     stretches = []
     for name in rng.choice(["circle", "circle_left", "s_shape", "winding"], count, p=(0.3, 0.3, 0.1, 0.3)):
-        poses = LAYOUTS[name](rng, min(3.2, rng.uniform(0, 4))).poses()[:GATES]
+        poses = np.resize(LAYOUTS[name](rng, min(3.2, rng.uniform(0, 4))).poses(), (GATES, 4))  # a circle goes on round
         if rng.random() < 0.35:
             poses[:, :2] *= rng.uniform(0.7, 1.5)
             poses[:, 2] = np.maximum(poses[:, 2] + rng.uniform(-1.2, 1), 0.9)
@@ -101,10 +101,6 @@ class Fleet:
         self.after = Waypoint(*(torch.where(self.after_is_known, *pair) for pair in zip(true, guess, strict=True)))
         self.flying = (self._index < GATES - 2).float()
 
-    def pass_gates(self, passed: Tensor) -> None:
-        self._index = (self._index + passed).clamp(max=GATES - 2)
-        self._look_up_gates()
-
     def observe(self) -> Tensor:
         """The situation, with errors that shrink as the gate comes near, and change slowly, as the encoder's do."""
         with torch.no_grad():
@@ -138,6 +134,9 @@ class Fleet:
         push = push_for(self.motion, torch.complex(vx, vy), self.dynamics)
         motion = advance(self.motion, push, climb, yaw_rate, self.dynamics, self.dt)  # type: ignore[arg-type]
         self.motion = motion._replace(velocity=motion.velocity + self._wind * self.dt)
+        passed = ((motion.place.detach() - self.gate.place) * self.gate.through.conj()).real > PAST_THE_GATE
+        self._index = (self._index + passed).clamp(max=GATES - 2)
+        self._look_up_gates()
 
     def traits(self) -> Tensor:
         """What the policy's memory should find out about its drone, each from about -1 to 1."""

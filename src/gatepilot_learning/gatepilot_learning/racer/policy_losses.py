@@ -6,13 +6,14 @@ from torch import Tensor, nn
 from torch.nn.functional import relu, smooth_l1_loss
 
 from gatepilot_core.geometry import GRAVITY
-from gatepilot_inference.tracking.situation import MEMORY_SIZE, PAST_THE_GATE, Waypoint
+from gatepilot_inference.tracking.situation import MEMORY_SIZE, Waypoint
 from gatepilot_learning.racer.fleet import Fleet
 from gatepilot_learning.racer.network import COMMAND_SCALE, HIDDEN, RacingPolicy
 from gatepilot_learning.training import team
 from gatepilot_sim.drone import Motion, turn
 
 DRONES, STEPS = 256, 90
+RUN_UP_STEPS = 110  # half of the batches first fly up to this many, or no drone would be seen late in a fast lap
 TOP_SPEED = 6.5  # flying faster earns nothing
 SAFE_OFFSET, SAFE_SLANT = 0.13, 0.55  # from the gate's centre in metres, and from its axis in radians
 LOOK_ASIDE = 0.4  # how far it may face away from this gate towards the next
@@ -40,16 +41,17 @@ def _offset(motion: Motion, gate: Waypoint) -> Tensor:
 
 def policy_losses(student: PolicyInTraining, courses: Tensor, rng: np.random.Generator) -> dict[str, Tensor]:
     fleet, memory = Fleet(courses, team.share(DRONES)), torch.zeros(team.share(DRONES), MEMORY_SIZE)
+    with torch.no_grad():
+        for _ in range(max(0, rng.integers(-RUN_UP_STEPS, RUN_UP_STEPS))):
+            command, memory = student.policy(fleet.observe(), memory)
+            fleet.fly(command)
     motions, gates, others = [fleet.motion], [], []
     for _ in range(STEPS):
         command, memory = student.policy(fleet.observe(), memory)
-        fleet.fly(command)
-        motions.append(fleet.motion)
         gates.append(fleet.gate)
         others.append((command, memory, fleet.after.place, fleet.flying))
-        fleet.pass_gates(
-            ((fleet.motion.place.detach() - fleet.gate.place) * fleet.gate.through.conj()).real > PAST_THE_GATE
-        )
+        fleet.fly(command)
+        motions.append(fleet.motion)
     track, gate = _stacked(motions), Waypoint(*_stacked(gates))  # type: ignore[arg-type]
     before, now = Motion(*(part[:-1] for part in track)), Motion(*(part[1:] for part in track))
     commands, memories, onward, flying = _stacked(others)  # type: ignore[arg-type]

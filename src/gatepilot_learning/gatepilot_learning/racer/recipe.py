@@ -1,4 +1,4 @@
-"""Trains the encoder on rendered pictures, and the policy on unrendered flights."""
+"""Trains the policy on unrendered flights, and the encoder on rendered pictures."""
 
 from functools import partial
 from pathlib import Path
@@ -24,9 +24,9 @@ def train(run: Run, out: Path) -> None:
     network = RacerNetwork()
     encoder = network.encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     student, courses = PolicyInTraining(network.policy), course_pool(run.rng("courses"), run.scaled(4000))
+    fit(run, "policy", student, partial(policy_losses, student, courses), run.scaled(2000), 4e-3)
     pictures = make_examples(run, "pictures", run.scaled(160_000), partial(picture_examples, any_look))
     fit(run, "encoder", encoder, partial(encoder_losses, encoder, pictures), run.scaled(42_000), 3e-3)
-    fit(run, "policy", student, partial(policy_losses, student, courses), run.scaled(2000), 4e-3)
     card = ModelCard(name="racer", kind="tracking", view=VIEW, training=run.provenance())
     export(network, card, example_inputs(run, pictures), out)
 

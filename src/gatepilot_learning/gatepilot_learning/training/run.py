@@ -16,7 +16,7 @@ class TrainSettings(Parameters):
     seed: int = Field(0, ge=0)
     effort: float = Field(1.0, gt=0, le=1000, description="Scales the number of examples and of steps.")
     data: tuple[str, ...] = Field((), description="Dataset folders.")
-    frames_ahead: int = Field(2, ge=1, le=100, description="How far ahead LeNet's state is.")
+    frames_ahead: int = Field(4, ge=1, le=100, description="How far ahead LeNet's state is.")
     base: str | None = Field(None, description="The model file that an adaptation starts from.")
     gate_colour: Colour | None = Field(None, description="Of the gates to adapt to: red, green and blue.")
     gate_opening: float = Field(1.2, ge=0.3, le=10, description="The side of their square hole, in metres.")

@@ -39,9 +39,7 @@ def add_set_option(parser: argparse.ArgumentParser, examples: str) -> None:
 
 def add_sim_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the simulator")
-    group.add_argument(
-        "--course", help="circle (default), circle_left, s_shape, winding, single, off_line or a YAML file"
-    )
+    group.add_argument("--course", help="circle (default), circle_left, s_shape, winding, single, off_line or a file")
     group.add_argument("--noise", type=float, metavar="METRES", help="how far gates are moved at random (default: 0)")
     group.add_argument("--laps", type=int, help="default: 3 for a circle")
     group.add_argument("--look", choices=["field", "hall", "any", "depot"], help="default: field, which has red gates")

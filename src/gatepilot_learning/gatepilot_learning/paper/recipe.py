@@ -20,7 +20,7 @@ FORMS = {
     "bc_img": Form(None, decodes=True),
     "bc_full": Form(None, decodes=False),
 }
-STEPS = 5000
+STEPS = 4000
 DEMONSTRATED_FRAMES = 17_500  # as in the paper
 
 

@@ -7,6 +7,8 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads spin, and starve the tests that run beside them
+
 _domains = itertools.count(os.getpid() * 7)
 _WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))  # each has ten domains to itself
 

@@ -126,6 +126,6 @@ def test_a_drivers_remote_control_overrides(keep, make, switch, position):
 
 
 def test_the_manual_has_every_parameter_and_the_worked_example_that_is_flown():
-    manual = (PROFILES.parents[1] / "docs/airframes.md").read_text()
-    assert [name for name in Profile.names() if not re.search(rf"[`.]{name.rpartition('.')[2]}[`.]", manual)] == []
+    manual, reference = ((PROFILES.parents[1] / f"docs/{page}.md").read_text() for page in ("airframes", "reference"))
+    assert [name for name in Profile.names() if not re.search(rf"[`.]{name.rpartition('.')[2]}[`.]", reference)] == []
     assert Path(__file__).with_name("odd_drone.yaml").read_text().partition("\n")[2] in manual

@@ -1,5 +1,6 @@
 """Teaches an encoder from pictures, with or without their gates' poses."""
 
+import copy
 from functools import partial
 
 import numpy as np
@@ -28,8 +29,9 @@ def fit_perception(
 ) -> None:
     fit(run, stage, perception, partial(_losses, perception, examples), run.scaled(steps), rate)
     if perception.form.decodes:
+        probe = copy.deepcopy(perception).train()  # a very short run's batch statistics are not yet usable
         with torch.no_grad():
-            mean, log_variance = perception.encode(tensor(examples.sample(run.rng("collapse"), 512)["image"]))
+            mean, log_variance = probe.encode(tensor(examples.sample(run.rng("collapse"), 256)["image"]))
         if not (mean.var(dim=0) > LEAST_SIGNAL * log_variance.exp().mean(dim=0)).any():
             raise GatepilotError(
                 f"the latent of '{stage}' has collapsed: it is the same for every picture, so no model was written"

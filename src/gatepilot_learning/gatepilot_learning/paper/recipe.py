@@ -6,10 +6,9 @@ from pathlib import Path
 import torch
 
 from gatepilot_learning.cmvae.cloning import card_for, clone, clone_end_to_end, write_model
-from gatepilot_learning.cmvae.examples import flight_examples, red_gate
+from gatepilot_learning.cmvae.examples import flight_examples, pose_examples, red_gate
 from gatepilot_learning.cmvae.network import CONSTRAINED, CmvaeNetwork, Form
 from gatepilot_learning.cmvae.perception import fit_perception
-from gatepilot_learning.cmvae.recipe import labelled_pictures
 from gatepilot_learning.training.examples import make_examples
 from gatepilot_learning.training.run import Run
 
@@ -20,7 +19,7 @@ FORMS = {
     "bc_img": Form(None, decodes=True),
     "bc_full": Form(None, decodes=False),
 }
-STEPS = 4000
+PICTURES, STEPS = 60_000, 3000
 DEMONSTRATED_FRAMES = 17_500  # as in the paper
 
 
@@ -31,7 +30,8 @@ def train(run: Run, out: Path) -> None:
     network = CmvaeNetwork(form)
     flights = make_examples(run, "flights", run.scaled(DEMONSTRATED_FRAMES), partial(flight_examples, red_gate, None))
     if form.pose or form.decodes:
-        fit_perception(run, f"{name}_encoder", network.vae, labelled_pictures(run), STEPS)
+        pictures = make_examples(run, "poses", run.scaled(PICTURES), partial(pose_examples, red_gate))
+        fit_perception(run, f"{name}_encoder", network.vae, pictures, STEPS)
         clone(run, f"{name}_policy", network, flights)
     else:
         clone_end_to_end(run, name, network, flights, STEPS)

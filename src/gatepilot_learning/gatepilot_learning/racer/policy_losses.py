@@ -42,7 +42,7 @@ def _offset(motion: Motion, gate: Waypoint) -> Tensor:
 def policy_losses(student: PolicyInTraining, courses: Tensor, rng: np.random.Generator) -> dict[str, Tensor]:
     fleet, memory = Fleet(courses, team.share(DRONES)), torch.zeros(team.share(DRONES), MEMORY_SIZE)
     with torch.no_grad():
-        for _ in range(max(0, rng.integers(-RUN_UP_STEPS, RUN_UP_STEPS))):
+        for _ in range(int(rng.integers(-RUN_UP_STEPS, RUN_UP_STEPS))):
             command, memory = student.policy(fleet.observe(), memory)
             fleet.fly(command)
     motions, gates, others = [fleet.motion], [], []

@@ -88,6 +88,11 @@ def test_with_no_gate_the_racer_stops_looks_all_round_and_hovers():
 
 def test_the_racer_slows_and_then_stops_when_its_gate_vanishes():
     pilot = pilot_for("racer")
-    assert hover_before(pilot, scene_with((7, 0, 2, 0)), 45).command.vx > 2
+    assert hover_before(pilot, scene_with((7, 0, 2, 0)), 45).command.vx > 1.8, "well above the wary speed"
     assert 0 < hover_before(pilot, scene_with(), 26, SECOND + 45 * FRAME_NS).command.vx <= 1.5
     assert hover_before(pilot, scene_with(), 45, SECOND + 71 * FRAME_NS).command.vx == 0
+
+
+def test_a_look_alike_is_never_reported_as_a_gate():
+    pilot, scene = pilot_for("racer"), scene_with()  # it holds a frame with three sides
+    assert not any(hover_before(pilot, scene, 1, SECOND + frame * FRAME_NS).gate for frame in range(90))

@@ -14,7 +14,8 @@ from gatepilot_inference.tracking.route import Route
 from gatepilot_inference.tracking.search import Search
 from gatepilot_inference.tracking.situation import MEMORY_SIZE, SITUATION_SIZE, situation
 
-LEAST_CONFIDENCE = 0.7
+LEAST_CONFIDENCE = 0.7  # for the map, which waits for more sightings
+SURE_ALONE = 0.9  # to report a gate from one picture. One simulated picture in 100 holds a phantom this sure.
 LONGEST_STEP_S = 0.1
 SPEED_WHEN_MISSED = (0.3, 0.8), (12.0, 1.5)  # seconds, and m/s
 _NOTHING_KNOWN = {
@@ -97,7 +98,6 @@ class TrackingPolicy:
 
 
 def _nearest(sightings: list[Sighting]) -> GatePose | None:
-    """A doubtful gate counts as further off."""
-    if not sightings:
-        return None
-    return min(sightings, key=lambda sighting: math.hypot(*sighting[1:4]) / sighting.confidence**2).pose()
+    """For when the map has no target. A reported gate keeps the safety filter flying, so a doubtful one is not."""
+    sure = [sighting for sighting in sightings if sighting.confidence >= SURE_ALONE]
+    return min(sure, key=lambda sighting: math.hypot(*sighting[1:4])).pose() if sure else None

@@ -24,6 +24,8 @@ def commands(page):
 def test_a_guides_commands_run_as_written(ros, guide, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(GATEPILOT).parent}:{os.environ['PATH']}")
     script = f"trap 'echo guide failed' ERR\n{commands(guide)}echo guide finished"
+    if "gatepilot train" in script:
+        pytest.importorskip("torch")
     with in_terminal("-e", "-c", script, program="bash", cwd=tmp_path) as terminal:
         if "gatepilot console" in script:
             terminal.expect("airframe   landed", 90)

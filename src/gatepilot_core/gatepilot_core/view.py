@@ -54,4 +54,5 @@ def _plan(width: int, height: int, view: Calibration, lens: Calibration | None, 
     seen = (np.abs(x - (width - 1) / 2) <= width / 2) & (np.abs(y - (height - 1) / 2) <= height / 2)
     x = np.where(seen, x.clip(0, width - 1), -2).astype(np.float32)
     y = np.where(seen, y.clip(0, height - 1), -2).astype(np.float32)
-    return _Plan(halvings, (x, y))
+    # Fixed-point maps give the same pixels in every OpenCV, so one machine's replay can check another's.
+    return _Plan(halvings, cv2.convertMaps(x, y, cv2.CV_16SC2))

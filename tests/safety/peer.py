@@ -30,21 +30,26 @@ def drone(name):
 def stranger(*names):
     """An ordinary node that orders every drone about, until well after the first has answered."""
     rclpy.init()
-    node, answers = rclpy.create_node("stranger"), {}
-    sticks = [node.create_publisher(TwistStamped, f"{name}/teleop/cmd_vel", 1) for name in names]
+    node = rclpy.create_node("stranger")
+    sticks = {name: node.create_publisher(TwistStamped, f"{name}/teleop/cmd_vel", 1) for name in names}
     clients = {name: node.create_client(SetBool, f"{name}/engage") for name in names}
+    calls = {name: [] for name in names}  # all are kept, so that a slow answer counts too
+
+    def answered(name):
+        return any(call.done() for call in calls[name])
+
     deadline = time.monotonic() + PATIENCE_S
     while time.monotonic() < deadline:
-        for stick, (name, client) in zip(sticks, clients.items(), strict=True):
-            stick.publish(TwistStamped())
-            if name not in answers or not answers[name].done():
-                answers[name] = client.call_async(SetBool.Request(data=True))
-            else:
+        for name in names:
+            sticks[name].publish(TwistStamped())
+            if not answered(name):
+                calls[name].append(clients[name].call_async(SetBool.Request(data=True)))
+            elif sticks[name].get_subscription_count():
                 deadline = min(deadline, time.monotonic() + DISCOVERY_S)
         pause = time.monotonic() + 0.2
         while time.monotonic() < pause:
             rclpy.spin_once(node, timeout_sec=0.05)
-    print("answered:", *(name for name, answer in answers.items() if answer.done()), flush=True)
+    print("answered:", *filter(answered, names), flush=True)
 
 
 def camera(frames):

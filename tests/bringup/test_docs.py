@@ -66,4 +66,6 @@ def test_the_viewers_layouts_name_real_topics():
 def test_a_ros_install_is_given_the_wheels_own_requirements():
     wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     listed = (ROOT / "docker/requirements.txt").read_text().splitlines()
-    assert {each for each in wanted if not each.startswith(("ros-", "numpy", "opencv"))} < set(listed)
+    # By name: Jazzy's Python and NumPy are older, and so are the releases that suit them.
+    names = {re.split("[<>=]", each)[0] for each in wanted if not each.startswith(("ros-", "opencv"))}
+    assert names == {re.split("[<>=]", line)[0] for line in listed if not line.startswith("#")}

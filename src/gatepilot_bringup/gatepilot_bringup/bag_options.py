@@ -2,12 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gatepilot_recorder.footage import FootageSettings
-
-Settings = TypeVar("Settings", bound="FootageSettings")
 
 
 def add_bag_options(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +26,7 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def bag_settings(kind: type[Settings], args: argparse.Namespace) -> Settings:
+def bag_settings[Settings: FootageSettings](kind: type[Settings], args: argparse.Namespace) -> Settings:
     from gatepilot_core.camera import Calibration
 
     given = {name: value for name in kind.model_fields if (value := getattr(args, name)) is not None}

@@ -77,7 +77,8 @@ class Calibration(Parameters):
 
     def pixels(self, points: np.ndarray) -> np.ndarray:
         """Where an undistorted forward camera sees these points of the body frame. Those behind it fall far outside."""
-        return (self.cx, self.cy) - np.multiply((self.fx, self.fy), points[..., 1:]) / points[..., :1].clip(min=0.05)
+        across, ahead = points[..., 1:], points[..., :1].clip(min=0.05)
+        return (self.cx, self.cy) - np.multiply((self.fx, self.fy), across) / ahead
 
     def sample_maps(self, view: "Calibration", rotation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each pixel of an undistorted `view`, turned by `rotation` from this camera, its x and y here."""

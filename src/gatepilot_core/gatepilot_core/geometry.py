@@ -1,7 +1,7 @@
 """Rotations in REP-103 axes: x forward, y left, z up, yaw anticlockwise, pitch positive nose down."""
 
 import math
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +15,8 @@ CAMERA_FRAME = "camera_optical"
 # Multiplying by this takes a vector from the body's axes to a forward camera's: right, down, forward.
 BODY_TO_OPTICAL = np.array([[0.0, -1.0, 0.0], [0.0, 0.0, -1.0], [1.0, 0.0, 0.0]])
 
-Angle = TypeVar("Angle", float, np.ndarray)
 
-
-def wrap_angle(angle: Angle) -> Angle:
+def wrap_angle[Angle: (float, np.ndarray)](angle: Angle) -> Angle:
     """The same direction, in [-pi, pi)."""
     return (angle + math.pi) % math.tau - math.pi
 

@@ -4,16 +4,12 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import cv2
 from tqdm import tqdm
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
-
-def parallel_map(work: Callable[[Job], Result], jobs: Sequence[Job], title: str) -> list[Result]:
+def parallel_map[Job, Result](work: Callable[[Job], Result], jobs: Sequence[Job], title: str) -> list[Result]:
     workers = min(len(jobs), len(os.sched_getaffinity(0)))
     if workers <= 1:
         return [work(job) for job in tqdm(jobs, title, disable=not jobs)]

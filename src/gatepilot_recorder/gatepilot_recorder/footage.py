@@ -1,7 +1,5 @@
 """A bag as a camera's frames and the drone's motion on one clock: what datasets and replays are both made from."""
 
-from typing import TypeVar
-
 import numpy as np
 from pydantic import Field
 
@@ -15,8 +13,6 @@ from gatepilot_recorder.bags import messages
 from gatepilot_recorder.motion import Motion, TwistFrame, read_motion
 from gatepilot_recorder.timeline import Run, Timed, runs
 from gatepilot_recorder.tracks import ChangeTrack, FrameTrack, NumberTrack, Track
-
-Kind = TypeVar("Kind", bound=Track)
 
 NO_ODOMETRY = "none"
 _TRIES = 20  # frames, spread over a topic, to find one that decodes
@@ -53,7 +49,7 @@ class Footage:
         if len(self.runs) > 1:
             self.notes.append(f"the camera's stamps jump back {len(self.runs) - 1} times; each stretch stands alone")
 
-    def tracks(self, kind: type[Kind], *type_names: str) -> dict[str, Kind]:
+    def tracks[Kind: Track](self, kind: type[Kind], *type_names: str) -> dict[str, Kind]:
         return {t.topic.name: t for t in self._tracks if isinstance(t, kind) and t.topic.type in type_names}
 
     def place(self, run: Run, track: Track) -> Timed:
@@ -112,7 +108,7 @@ class Footage:
         name = topics.choose(candidates, wanted, "odometry", "--odom-topic")
         return candidates[name] if name else None
 
-    def _guessed(self, name: str, candidates: dict[str, Kind], flag: str) -> None:
+    def _guessed[Kind: Track](self, name: str, candidates: dict[str, Kind], flag: str) -> None:
         self.notes.append(f"chose {name}; {flag} can name another: {', '.join(sorted(set(candidates) - {name}))}")
 
     def _find_mount(self) -> CameraSettings:

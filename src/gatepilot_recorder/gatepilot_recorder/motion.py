@@ -147,7 +147,8 @@ def _to_world(attitudes: np.ndarray, vectors: np.ndarray, frame: str) -> np.ndar
 def _rate(seconds: np.ndarray, values: np.ndarray) -> np.ndarray:
     before, after = np.maximum(seconds - DIFFERENCE_S, 0), np.minimum(seconds + DIFFERENCE_S, seconds[-1])
     change = _resample(after, seconds, values) - _resample(before, seconds, values)
-    return change / np.maximum(after - before, 1e-9)[:, None]
+    span = np.maximum(after - before, 1e-9)
+    return change / span[:, None]
 
 
 def _resample(at: np.ndarray, times: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -14,10 +13,8 @@ from gatepilot_recorder.tracks import FrameTrack
 MAX_THREADS = 8
 BATCH_BYTES = 2 << 20
 
-Result = TypeVar("Result")
 
-
-def map_frames(
+def map_frames[Result](
     work: Callable[[int], Result], frames: FrameTrack, indices: np.ndarray, batch_frames: int
 ) -> Iterator[Result]:
     """In order, with only a few batches of results ever in memory."""

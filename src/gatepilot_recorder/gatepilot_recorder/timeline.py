@@ -82,7 +82,8 @@ def _by_record_time(track: Track) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # A driver that sets the stamp once and never again has no more use for it than one that leaves it at zero.
     if not stamped.any() or (len(stamps) > 2 and np.ptp(stamps) == 0):
         return indices, times, times
-    stamps[~stamped] = times[~stamped] - _interpolate(times[~stamped], times[stamped], (times - stamps)[stamped])
+    delays = _interpolate(times[~stamped], times[stamped], (times - stamps)[stamped])
+    stamps[~stamped] = times[~stamped] - delays
     return indices, times, stamps
 
 

@@ -35,7 +35,8 @@ class Course(Parameters):
 
 def _behind_first_gate(poses: np.ndarray, laps: int = 1) -> Course:
     centres = (poses[:, :3] - (*poses[0, :2], 0)) @ yaw_matrix(poses[0, 3]) + (RUN_UP, 0, 0)
-    headings = np.degrees(wrap_angle(poses[:, 3] - poses[0, 3]))
+    turns = poses[:, 3] - poses[0, 3]
+    headings = np.degrees(wrap_angle(turns))
     gates = [Gate(x=x, y=y, z=z, yaw_deg=yaw) for (x, y, z), yaw in zip(centres, headings, strict=True)]
     return Course(gates=tuple(gates), laps=laps, start_height=max(1.0, gates[0].z - 0.5))
 

@@ -39,7 +39,8 @@ def _gates(rng: np.random.Generator) -> np.ndarray:
     if layout == "none":
         return np.zeros((0, 4))
     poses = LAYOUTS[layout](rng, rng.uniform(0, 3)).poses()[:8]
-    poses[:, 2] = np.maximum(poses[:, 2] + rng.uniform(-1.2, 1.5), 0.9)
+    heights = poses[:, 2] + rng.uniform(-1.2, 1.5)
+    poses[:, 2] = heights.clip(min=0.9)
     return poses
 
 

@@ -1,7 +1,6 @@
 """A set of typed parameters, as a node's ROS parameters."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -10,10 +9,10 @@ from rclpy.parameter import Parameter
 from gatepilot_core.errors import GatepilotError
 from gatepilot_core.parameters import Parameters
 
-Settings = TypeVar("Settings", bound=Parameters)
 
-
-def declare(node: Node, defaults: Settings, on_change: Callable[[Settings], None] | None = None) -> Settings:
+def declare[Settings: Parameters](
+    node: Node, defaults: Settings, on_change: Callable[[Settings], None] | None = None
+) -> Settings:
     """Returns the defaults with the node's overrides applied. Without `on_change` they are then read-only."""
     rclpy_names = set(node.get_parameters_by_prefix(""))
     # rclpy drops an override that nothing declares, so a misspelt one is only to be found here.

@@ -125,5 +125,6 @@ def write_backdrops(site: Survey, view: Calibration, folder: Path) -> None:
             cv2.fillPoly(mask, [outer.astype(np.int32), inner.astype(np.int32)], [255])
         left, top, width, height = cv2.boundingRect(picture.max(axis=2))
         seen = np.s_[top : top + height, left : left + width] if width > 1 < height else np.s_[:, :]
-        clean = cv2.inpaint(np.ascontiguousarray(picture[seen]), np.ascontiguousarray(mask[seen]), 2, cv2.INPAINT_TELEA)
+        picture, mask = np.ascontiguousarray(picture[seen]), np.ascontiguousarray(mask[seen])
+        clean = cv2.inpaint(picture, mask, 2, cv2.INPAINT_TELEA)
         (folder / f"{index:04}.jpg").write_bytes(encode_jpeg(clean))

@@ -67,7 +67,7 @@ def tune_racer(run: Run, network: RacerNetwork, card: ModelCard, site: Survey, l
 
     simulated = make_examples(run, "pictures", run.scaled(25_000), partial(picture_examples, look))
     examples = _mixed(simulated, store_examples(run, "footage", EXAMPLE, records()) if any(has_gate) else None)
-    encoder = network.encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    encoder = network.encoder.to(memory_format=torch.channels_last)
     losses = partial(encoder_losses, encoder, examples, any_hue=site.colour is None)
     fit(run, "encoder", encoder, losses, run.scaled(3000), 1e-3)
     export(network, card, example_inputs(run, simulated), out)

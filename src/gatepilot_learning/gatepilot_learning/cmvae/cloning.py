@@ -35,7 +35,7 @@ def clone(run: Run, stage: str, network: CmvaeNetwork, flights: Examples) -> Non
     latents, commands = map(torch.cat, zip(*pairs, strict=True))
 
     def losses(rng: np.random.Generator) -> dict[str, Tensor]:
-        rows = rng.integers(len(latents), size=team.share(256))
+        rows = torch.from_numpy(rng.integers(len(latents), size=team.share(256)))
         return _command_loss(network.policy(latents[rows]), commands[rows])
 
     fit(run, stage, network.policy, losses, run.scaled(5000), 4e-3)

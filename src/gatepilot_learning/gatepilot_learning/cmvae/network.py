@@ -111,7 +111,7 @@ class CmvaeNetwork(nn.Module):
 
     def __init__(self, form: Form = CONSTRAINED) -> None:
         super().__init__()
-        self.vae = Perception(form).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.vae = Perception(form).to(memory_format=torch.channels_last)
         self.policy = dense(self.vae.latents, 256, 16, 4)
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:

@@ -72,7 +72,7 @@ def train(run: Run, out: Path) -> None:
         for name, flights in (("learn", learn), ("held_out", held_out))
     )
     states = np.ma.masked_invalid(np.concatenate([states_ahead(flight, horizons) for flight in learn]))
-    network = Horizons(len(horizons)).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = Horizons(len(horizons)).to(memory_format=torch.channels_last)
     network.lenet.centre.copy_(tensor(states.mean(axis=(0, 1)) * (1, 0, 1, 1)))
     network.lenet.spread.copy_(tensor(states.std(axis=(0, 1)).clip(min=0.05)))
     losses = partial(_losses, network, examples)
@@ -91,7 +91,7 @@ def train(run: Run, out: Path) -> None:
             "error_of_the_mean": round(float(plain), 4),
         }
         print(json.dumps(scores))
-        network.lenet.head = head
+        network.lenet.head.load_state_dict(head.state_dict())
         training = run.provenance() | scores | {"flights": len(learn)}
         path = out if n == settings.frames_ahead else out.with_stem(f"{out.stem}_{n}_ahead")
         export(network.lenet, ModelCard(name="lenet", kind="next_state", view=VIEW, training=training), example, path)

@@ -23,7 +23,8 @@ def course_pool(rng: np.random.Generator, count: int) -> Tensor:
         poses = np.resize(LAYOUTS[name](rng, min(3.2, rng.uniform(0, 4))).poses(), (GATES, 4))  # a circle goes on round
         if rng.random() < 0.35:
             poses[:, :2] *= rng.uniform(0.7, 1.5)
-            poses[:, 2] = np.maximum(poses[:, 2] + rng.uniform(-1.2, 1), 0.9)
+            heights = poses[:, 2] + rng.uniform(-1.2, 1)
+            poses[:, 2] = heights.clip(min=0.9)
             poses[:, 3] += rng.normal(0, 0.2, GATES)
         stretches.append(poses)
     return torch.tensor(np.array(stretches), dtype=torch.float32)

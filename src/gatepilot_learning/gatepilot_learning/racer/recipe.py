@@ -22,7 +22,7 @@ from gatepilot_learning.training.run import Run
 
 def train(run: Run, out: Path) -> None:
     network = RacerNetwork()
-    encoder = network.encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    encoder = network.encoder.to(memory_format=torch.channels_last)
     student, courses = PolicyInTraining(network.policy), course_pool(run.rng("courses"), run.scaled(4000))
     fit(run, "policy", student, partial(policy_losses, student, courses), run.scaled(2000), 4e-3)
     pictures = make_examples(run, "pictures", run.scaled(160_000), partial(picture_examples, any_look))

@@ -54,7 +54,9 @@ def _landings(labels: Labels, rows: np.ndarray) -> np.ndarray:
     """The middle of each stay on the ground between two times aloft."""
     on_ground = labels.on_ground[rows]
     aloft = np.flatnonzero(~on_ground & (labels.motion.altitude[rows] > CLIMBED_M if labels.motion else True))
-    grounded_ns = np.cumsum(on_ground * np.diff(labels.stamps[rows], prepend=labels.stamps[rows[0]]))
+    stamps = labels.stamps[rows]
+    steps_ns = np.diff(stamps, prepend=stamps[0])
+    grounded_ns = np.cumsum(on_ground * steps_ns)
     landed = np.flatnonzero(np.diff(grounded_ns[aloft]) >= LANDED_NS)
     return (aloft[landed] + aloft[landed + 1] + 1) // 2
 

@@ -67,7 +67,9 @@ class Labeller:
         if track is not None:
             indices, stamps = self.footage.place(run, track)
             newest = latest(stamps, run.frames.stamps, max_age_ns)
-            values[newest >= 0] = track.rows()[indices[newest[newest >= 0]]][:, columns]
+            known = newest >= 0
+            rows = indices[newest[known]]
+            values[known] = track.rows()[rows][:, columns]
             values[~is_sound(values)] = np.nan
         return values
 

@@ -46,7 +46,8 @@ def video_samples(
                         dropped["outside the times given"] += 1
                         continue
                     # A phone stores its pictures as the sensor saw them, and says how to turn them.
-                    rgb = np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90)))
+                    stored: np.ndarray = frame.to_ndarray(format="rgb24")
+                    rgb = np.ascontiguousarray(np.rot90(stored, round(frame.rotation / 90)))
                     info.camera.calibration(rgb.shape[1], rgb.shape[0], info.calibration)
                     yield Sample(round(seconds * SECOND), encode(rgb))
     except av.FFmpegError as error:

@@ -35,7 +35,7 @@ def _patches(rng: np.random.Generator, inner: float, outer: float) -> np.ndarray
     """Rectangles printed on the frame, each as its lowest y and z and its highest."""
     bar, kind = outer - inner, rng.integers(4)
     if kind == 0:  # bands along each bar
-        edges = np.linspace(-outer, outer, 2 * rng.integers(1, 6) + 2)
+        edges = np.linspace(-outer, outer, 2 * rng.integers(1, 6) + 2).tolist()
         side = [(start, inner, end, outer) for start, end in zip(edges[::2], edges[1::2], strict=True)]
     elif kind == 1:  # chequered corners
         cell = bar / 2

@@ -99,7 +99,7 @@ def indoors(rng: np.random.Generator, ground: np.ndarray) -> np.ndarray:
         cv2.line(image, (0, y), (PANORAMA_WIDTH, y), beam, int(rng.integers(1, 5)))
     for x, y in rng.integers((0, 60), (PANORAMA_WIDTH, eaves), (rng.integers(0, 25), 2)).tolist():
         cv2.rectangle(image, (x, y), (x + 4 + x % 25, y + 4), (255, 255, 245), -1)
-    _scatter(rng, image, rng.choice([0, 60, 400]), (eaves, HORIZON + 25), rng.uniform(8, 35))
+    _scatter(rng, image, int(rng.choice([0, 60, 400])), (eaves, HORIZON + 25), rng.uniform(8, 35))
     return _mottle(rng, image, rng.uniform(0, 0.3))
 
 

@@ -14,6 +14,7 @@ from gatepilot_core.errors import GatepilotError
 REFUSED = 2  # the exit status of a process that could not start
 PARENT = "GATEPILOT_PARENT_PID"
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+LAST_SECONDS = 10  # from a stop signal until the kernel ends it
 _PR_SET_PDEATHSIG, _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = 1, -1, -3
 
 
@@ -34,16 +35,26 @@ def main() -> int:
     libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
     libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
     role, settings, *ros_arguments = sys.argv[1:]
+    stopping = threading.Event()
+    threading.Thread(target=_wait_for_signal, args=(stopping,), daemon=True).start()
     with ExitStack() as clean_up:
         try:
-            _run(role, settings, ros_arguments, clean_up)
+            _run(role, settings, ros_arguments, stopping, clean_up)
         except GatepilotError as error:
             print(f"gatepilot: {error}", file=sys.stderr)
             return REFUSED
     return 0
 
 
-def _run(role: str, settings_json: str, ros_arguments: list[str], clean_up: ExitStack) -> None:
+def _wait_for_signal(stopping: threading.Event) -> None:
+    signal.sigwait(STOP_SIGNALS)
+    signal.alarm(LAST_SECONDS)  # if it hangs now, no parent may be left to kill it
+    stopping.set()
+
+
+def _run(
+    role: str, settings_json: str, ros_arguments: list[str], stopping: threading.Event, clean_up: ExitStack
+) -> None:
     import cv2
 
     from gatepilot_bringup.stack.roles import ROLES, node_options
@@ -54,19 +65,19 @@ def _run(role: str, settings_json: str, ros_arguments: list[str], clean_up: Exit
     cv2.setNumThreads(1)
     settings = StackSettings.parse(json.loads(settings_json))
     clean_up.enter_context(ros_context(ros_arguments))
-    executor, stopping = FlightExecutor(), threading.Event()
+    executor = FlightExecutor()
     for node in ROLES[role](settings, node_options(settings)):
         clean_up.callback(node.destroy_node)
         executor.add_node(node)
 
-    def wait_for_signal() -> None:
-        signal.sigwait(STOP_SIGNALS)
-        stopping.set()
+    def wake_to_stop() -> None:
+        stopping.wait()
         executor.wake()
 
-    threading.Thread(target=wait_for_signal, daemon=True).start()
+    (waker := threading.Thread(target=wake_to_stop, daemon=True)).start()
     gc.freeze()  # a collection that walked every imported object would stall a frame
     executor.spin_until(stopping)
+    waker.join()  # before what it touches is destroyed
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ demo: .venv/.flight
 	$(BIN)/gatepilot demo
 
 test: .venv/.development
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.development
 	$(BIN)/ruff check .

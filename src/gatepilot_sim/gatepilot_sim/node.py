@@ -61,6 +61,8 @@ class SimNode(Node):
         if stamp_of(message) == self._stamp_ns and not self._answered:
             self._answered = True
             self._latencies.append(time.monotonic() - self._sent_at)
+        elif SECOND < stamp_of(message) < self._stamp_ns:  # late: a stack that is never in time needs the wait most
+            self._answered_before = True
 
     def _on_order(self, order: Callable[[], None], _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         before = self.simulation.airframe_state
